@@ -1,6 +1,6 @@
-// Builds nodejoin-VERSION-offline.tar.gz, in the folder given or here: the package with all its dependencies.
+// Builds nodejoin-VERSION-offline.tar.gz, in the folder given or here: the package, which runs where it is unpacked.
 import { execFileSync } from 'node:child_process';
-import { copyFileSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 
@@ -15,9 +15,6 @@ try {
   run(staging, 'tar', '-xzf', `${name}-${version}.tgz`);
   const folder = join(staging, name);
   renameSync(join(staging, 'package'), folder);
-  copyFileSync(join(root, 'package-lock.json'), join(folder, 'package-lock.json'));
-  // Without the optional native speed-ups of ssh2, the archive is the same for every architecture.
-  run(folder, 'npm', 'ci', '--omit=dev', '--omit=optional', '--ignore-scripts', '--loglevel=warn');
   mkdirSync(join(folder, 'bin'));
   symlinkSync('../dist/main.js', join(folder, 'bin', name));
   run(staging, 'tar', '-czf', archive, name);

@@ -1,5 +1,6 @@
-// Bundles src/ into dist/. Host scripts are inlined as text, and each command is a chunk that loads only when run.
-import { readdirSync, rmSync } from 'node:fs';
+// Bundles src/ and its libraries into dist/: finding and loading their several hundred files one by one would take
+// longer than most commands do. Host scripts are inlined as text, and each command is a chunk that loads only when run.
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
 
@@ -13,11 +14,30 @@ const { metafile } = await build({
   format: 'esm',
   platform: 'node',
   target: 'node20',
-  packages: 'external',
+  // ssh2 tries these native speed-ups, and does without them.
+  external: ['cpu-features', '*.node'],
+  // What the CommonJS libraries expect.
+  banner: {
+    js: "import { createRequire as requireFor } from 'node:module'; const require = requireFor(import.meta.url);",
+  },
+  define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
   loader: { '.sh': 'text' },
+  // Names stay, so that a stack trace in a journal can be read.
+  minifyWhitespace: true,
+  lineLimit: 120,
   metafile: true,
 });
 
 for (const file of readdirSync(join(root, 'dist'))) {
   if (!(`dist/${file}` in metafile.outputs)) rmSync(join(root, 'dist', file));
 }
+
+function noticeOf(folder) {
+  const read = (file) => readFileSync(join(root, folder, file), 'utf8');
+  const { name, version, license = '' } = JSON.parse(read('package.json'));
+  const texts = readdirSync(join(root, folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+  return [`== ${name} ${version} ${license}`, ...texts.map(read)].join('\n\n');
+}
+
+const libraries = Object.keys(metafile.inputs).flatMap((file) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []);
+writeFileSync(join(root, 'dist/LICENSES.txt'), [...new Set(libraries)].sort().map(noticeOf).join('\n\n'));
