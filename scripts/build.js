@@ -39,5 +39,7 @@ function noticeOf(folder) {
   return [`== ${name} ${version} ${license}`, ...texts.map(read)].join('\n\n');
 }
 
-const libraries = Object.keys(metafile.inputs).flatMap((file) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []);
+const libraries = Object.keys(metafile.inputs).flatMap(
+  (file) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [],
+);
 writeFileSync(join(root, 'dist/LICENSES.txt'), [...new Set(libraries)].sort().map(noticeOf).join('\n\n'));

@@ -4,9 +4,10 @@ import type { ClusterSnapshot } from '../model/cluster.js';
 import { explained, invalidInput, NodejoinError } from '../model/errors.js';
 import type { KubeApi } from '../model/kube-api.js';
 import { mustRun, type Shell } from '../model/shell.js';
-import { localShell } from '../ssh/connections.js';
+import { localShell } from '../ssh/local-shell.js';
 import controlPlaneScript from './control-plane.sh';
-import { adminKubeconfig, createKubeApi } from './kubectl.js';
+import { adminKubeconfig, createKubeApi, requestSeconds } from './kubectl.js';
+import { startProxy } from './proxy.js';
 import { readSnapshot } from './snapshot.js';
 
 export interface Access {
@@ -15,13 +16,16 @@ export interface Access {
   cluster: ClusterSnapshot;
   /** The time on the control plane. */
   now: () => number;
+  /** How many requests have gone to the API without a command of their own. */
+  proxiedRequests: () => number;
 }
 
 // How long a silent control-plane host keeps the next one waiting.
 const headStartMs = 3000;
 
 async function accessThrough(controlPlane: Shell, kubeconfig: string | undefined): Promise<Access> {
-  const api = kubeconfig ? createKubeApi(localShell(), kubeconfig) : createKubeApi(controlPlane, adminKubeconfig);
+  const proxy = kubeconfig ? undefined : startProxy(controlPlane, adminKubeconfig, requestSeconds * 1000);
+  const api = createKubeApi(kubeconfig ? localShell() : controlPlane, kubeconfig ?? adminKubeconfig, proxy);
   const [{ identity, offsetMs }, cluster] = await Promise.all([
     mustRun(controlPlane, "read the cluster's CA", controlPlaneScript).then((identity) => ({
       identity,
@@ -41,6 +45,7 @@ async function accessThrough(controlPlane: Shell, kubeconfig: string | undefined
     api,
     cluster: { ...cluster, caCertificate: cluster.caCertificate || identity },
     now: () => Date.now() + offsetMs,
+    proxiedRequests: () => proxy?.requests() ?? 0,
   };
 }
 

@@ -6,11 +6,13 @@ import type { KubeApi, Selectors } from '../model/kube-api.js';
 import type { RunOptions, RunResult, Shell } from '../model/shell.js';
 import { linesOf } from '../util/text.js';
 import kubectlScript from './kubectl.sh';
+import type { ApiProxy, Method } from './proxy.js';
 
 export const adminKubeconfig = '/etc/kubernetes/admin.conf';
 
-const requestSeconds = 20;
+export const requestSeconds = 20;
 const readAttempts = 3;
+const verbs: Record<Method, string> = { GET: 'get', POST: 'create', PUT: 'replace', DELETE: 'delete' };
 
 interface KubeObject {
   metadata?: { uid?: string; resourceVersion?: string };
@@ -58,16 +60,15 @@ function withQuery(path: string, parameters: Record<string, string | number | un
   return query.length === 0 ? path : `${path}${path.includes('?') ? '&' : '?'}${query.join('&')}`;
 }
 
-/** Everything goes through `--raw`, which needs no discovery and so writes no cache on the control plane. */
-export function createKubeApi(shell: Shell, kubeconfig: string): KubeApi {
+/** What the proxy does not carry goes through `--raw`, which needs no discovery and so writes no cache on the host. */
+export function createKubeApi(shell: Shell, kubeconfig: string, proxy?: ApiProxy): KubeApi {
   const kubectl = (args: string[], options?: RunOptions): Promise<RunResult> =>
-    shell.run(kubectlScript, { ...options, args: [kubeconfig, ...args] });
+    shell.run(`${kubectlScript}run_kubectl "$@"`, { ...options, args: [kubeconfig, ...args] });
 
-  async function request(verb: string, path: string, body?: unknown): Promise<string> {
-    const args = [verb, '--raw', path, `--request-timeout=${requestSeconds}s`];
-    const result = await (body === undefined
-      ? kubectl(args)
-      : kubectl([...args, '-f', '-'], { stdin: JSON.stringify(body) }));
+  async function request(method: Method, path: string, body?: unknown): Promise<string> {
+    const stdin = body === undefined ? undefined : JSON.stringify(body);
+    const args = [verbs[method], '--raw', path, `--request-timeout=${requestSeconds}s`, ...(stdin ? ['-f', '-'] : [])];
+    const result = (await proxy?.send(method, path, stdin)) ?? (await kubectl(args, { stdin }));
     if (result.code !== 0) throw failureOf(shell.name, path, result);
     return result.stdout;
   }
@@ -76,7 +77,7 @@ export function createKubeApi(shell: Shell, kubeconfig: string): KubeApi {
   async function text(path: string): Promise<string> {
     for (let attempt = 1; ; attempt++) {
       try {
-        return await request('get', path);
+        return await request('GET', path);
       } catch (error) {
         if (attempt === readAttempts || !hasCode(error, 'api-unreachable', 'connection-lost')) throw error;
         await sleep(attempt * 1500);
@@ -119,7 +120,7 @@ export function createKubeApi(shell: Shell, kubeconfig: string): KubeApi {
         else items.set(event.object.metadata?.uid, event.object);
         if (done()) return;
       }
-      if (!(await ended)) await sleep(500);
+      if (!(await ended) && !signal?.aborted) await sleep(500);
     } finally {
       finished.abort();
       stdout.resume();
@@ -138,7 +139,7 @@ export function createKubeApi(shell: Shell, kubeconfig: string): KubeApi {
       const listed = await get<Collection<T & KubeObject>>(selected);
       const items = new Map<unknown, T>(listed?.items?.map((item) => [item.metadata?.uid, item]));
       const done = (): boolean => isDone([...items.values()]);
-      // Short watches, so that none keeps a channel from the lock's renewal for long.
+      // Short watches, so that none keeps one of the few channels for long.
       const timeoutSeconds = Math.min(10, Math.ceil((deadline - Date.now()) / 1000));
       if (!done() && timeoutSeconds > 0) {
         const resourceVersion = listed?.metadata?.resourceVersion;
@@ -150,17 +151,16 @@ export function createKubeApi(shell: Shell, kubeconfig: string): KubeApi {
 
   return {
     get,
-    text,
     watch,
     kubectl,
     list: async <T>(path: string, selectors = {}) =>
       (await get<Collection<T>>(withQuery(path, selectors)))?.items ?? [],
-    create: async <T>(path: string, object: T) => JSON.parse(await request('create', path, object)) as T,
-    replace: async <T>(path: string, object: T) => JSON.parse(await request('replace', path, object)) as T,
+    create: async <T>(path: string, object: T) => JSON.parse(await request('POST', path, object)) as T,
+    replace: async <T>(path: string, object: T) => JSON.parse(await request('PUT', path, object)) as T,
     async delete(path, { uid, gracePeriodSeconds } = {}) {
       const options = { apiVersion: 'v1', kind: 'DeleteOptions', propagationPolicy: 'Background', gracePeriodSeconds };
       try {
-        await request('delete', path, uid ? { ...options, preconditions: { uid } } : options);
+        await request('DELETE', path, uid ? { ...options, preconditions: { uid } } : options);
       } catch (error) {
         if (!hasCode(error, 'api-not-found')) throw error;
       }

@@ -5,7 +5,6 @@ import { invalidInput } from '../model/errors.js';
 import type { Login } from '../model/hosts.js';
 import type { EngineName } from '../model/settings.js';
 import { parseDuration } from '../settings/values.js';
-import { probePlainLogin } from '../ssh/connections.js';
 import type { Invocation } from './invocation.js';
 import type { OpenSession } from './session.js';
 
@@ -28,7 +27,7 @@ function findKk(named: string | undefined, configPath: string): string {
   });
 }
 
-async function createEngine(name: EngineName, { options, ui }: Invocation, session: OpenSession): Promise<Engine> {
+async function createEngine(name: EngineName, { options }: Invocation, session: OpenSession): Promise<Engine> {
   if (name === 'kubeadm') return (await import('../engines/kubeadm/engine.js')).createKubeadmEngine(session);
   const { config, inventory } = session;
   if (!config) {
@@ -49,8 +48,7 @@ async function createEngine(name: EngineName, { options, ui }: Invocation, sessi
     isolate: options.isolate ?? inventory?.cluster.isolate ?? false,
     timeoutMs: parseDuration(options.timeout ?? defaultKkTimeout),
     logins,
-    checkLogin: async (name, login) =>
-      (await probePlainLogin({ ...login, alias: name }, (notice) => ui.say(notice)))?.message,
+    checkLogin: (name, login) => session.connections.plainLoginRefusal(name, login),
   });
 }
 

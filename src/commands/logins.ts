@@ -6,7 +6,7 @@ import type { Login } from '../model/hosts.js';
 import type { ConfigHost } from '../model/kubekey.js';
 import type { InventoryLogin } from '../model/settings.js';
 import { readSecret } from '../settings/secrets.js';
-import { resolveLogin } from '../ssh/connections.js';
+import { resolveLogin } from '../ssh/target.js';
 import type { Options } from './options.js';
 import type { Workspace } from './workspace.js';
 

@@ -4,10 +4,10 @@ import { lockFile } from '../cluster/file-lock.js';
 import { thisHolder } from '../cluster/holder.js';
 import { takeLease } from '../cluster/lease.js';
 import { readNodes } from '../cluster/nodes.js';
+import { createFactStore } from '../host/fact-store.js';
 import { readFacts } from '../host/read-facts.js';
 import { readKubeKeyConfig } from '../kubekey-config/file.js';
 import type { ClusterNode } from '../model/cluster.js';
-import type { HostFacts } from '../model/facts.js';
 import type { Session } from '../model/session.js';
 import type { Shell } from '../model/shell.js';
 import { createConnections, type Connections } from '../ssh/connections.js';
@@ -27,12 +27,6 @@ export interface OpenSession extends Session, Workspace {
   lock(): Promise<void>;
 }
 
-function cached<T>(cache: Map<string, T>, key: string, make: () => T): T {
-  const value = cache.get(key) ?? make();
-  cache.set(key, value);
-  return value;
-}
-
 /** `named` are the hosts of the command line, to which its login flags apply. */
 export async function openSession(
   invocation: Invocation,
@@ -45,25 +39,29 @@ export async function openSession(
     onNewHostKey: (notice) => ui.say(notice),
     log: (line) => run.log(line),
   });
+  let apiRequests = (): number => 0;
   invocation.defer(() => {
-    run.log(`round trips: ${connections.roundTrips()}`);
+    run.log(`round trips: ${connections.roundTrips()} commands, ${apiRequests()} API requests`);
     return connections.close();
   });
 
   let nodeOf: (name: string) => ClusterNode | undefined = () => undefined;
   const logins = new Map<string, Promise<ChosenLogin>>();
-  const loginOf = (name: string): Promise<ChosenLogin> =>
-    cached(logins, name, () =>
-      chooseLogin(name, workspace, { flags: named.includes(name) ? options : undefined, node: nodeOf(name) }),
-    );
+  function loginOf(name: string): Promise<ChosenLogin> {
+    const flags = named.includes(name) ? options : undefined;
+    const login = logins.get(name) ?? chooseLogin(name, workspace, { flags, node: nodeOf(name) });
+    logins.set(name, login);
+    return login;
+  }
   const shell = async (name: string): Promise<Shell> => connections.open(name, (await loginOf(name)).login);
 
   const kubeconfig = options.kubeconfig ?? workspace.inventory?.cluster.kubeconfig;
   const controlPlaneNames =
     workspace.config?.groups['control-plane'] ?? workspace.inventory?.cluster.controlPlane ?? [];
-  const { now, ...access } = await ui.phase('Reading the cluster', () =>
+  const { now, proxiedRequests, ...access } = await ui.phase('Reading the cluster', () =>
     reachCluster(controlPlaneNames, shell, kubeconfig && resolve(kubeconfig)),
   );
+  apiRequests = proxiedRequests;
   const { cluster, controlPlane } = access;
   const through = kubeconfig ? `with ${kubeconfig}` : `through kubectl on ${controlPlane.name}`;
   note(
@@ -71,7 +69,7 @@ export async function openSession(
     `Kubernetes ${cluster.version} with ${cluster.cni.name === 'unknown' ? 'a CNI that nodejoin does not know' : cluster.cni.name}, read ${through}.`,
   );
 
-  const facts = new Map<string, Promise<HostFacts>>();
+  const store = createFactStore(async (name, names) => readFacts(await shell(name), session.cluster, names));
   let locked: Promise<void> | undefined;
 
   async function lock(): Promise<void> {
@@ -82,7 +80,7 @@ export async function openSession(
       // The run that held the lock a moment ago may have changed all that was read.
       session.config = await readKubeKeyConfig(session.config.path, session.config.kkConfigPath);
     }
-    facts.clear();
+    store.forget();
     await session.refreshNodes();
   }
 
@@ -94,10 +92,7 @@ export async function openSession(
     shell,
     loginOf,
     node: (name) => session.cluster.nodes.find((node) => node.name === name),
-    facts(name, { fresh } = { fresh: false }) {
-      if (fresh) facts.delete(name);
-      return cached(facts, name, async () => readFacts(await shell(name), session.cluster));
-    },
+    facts: store.facts,
     async refreshNodes() {
       const nodes = await readNodes(session.api);
       session.cluster = { ...session.cluster, nodes };

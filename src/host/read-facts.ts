@@ -1,6 +1,6 @@
 import { leftoversSection, membershipSection } from '../leftovers/facts.js';
 import type { ClusterSnapshot } from '../model/cluster.js';
-import type { HostFacts } from '../model/facts.js';
+import type { FactName, HostFacts } from '../model/facts.js';
 import type { Shell } from '../model/shell.js';
 import { sharpened } from './facts/clock.js';
 import { cniConfigsSection } from './facts/cni-configs.js';
@@ -45,8 +45,16 @@ const sections = {
   controlPlane: controlPlaneSection,
 };
 
-/** Reads a machine and changes nothing on it. What cannot be read is unknown, with the reason. */
-export async function readFacts(shell: Shell, cluster: ClusterSnapshot): Promise<HostFacts> {
-  const facts = await runSections(shell, sections, cluster);
-  return { ...facts, clock: await sharpened(shell, facts.clock) };
+export const allFacts = ['clock', ...Object.keys(sections)] as FactName[];
+
+/** Reads a machine in one round trip and changes nothing on it. What cannot be read is unknown, with the reason. */
+export async function readFacts<Name extends FactName = FactName>(
+  shell: Shell,
+  cluster: ClusterSnapshot,
+  names: readonly Name[] = allFacts as Name[],
+): Promise<Pick<HostFacts, Name>> {
+  const isWanted = (name: string): boolean => names.some((wanted) => wanted === name);
+  const chosen = Object.fromEntries(Object.entries(sections).filter(([name]) => isWanted(name)));
+  const { clock, ...read } = await runSections<object>(shell, chosen, cluster);
+  return { ...read, clock: isWanted('clock') ? await sharpened(shell, clock) : clock } as HostFacts;
 }

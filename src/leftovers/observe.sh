@@ -3,9 +3,11 @@
 
 # Prints the ids of processes with a matching name. A cluster inside containers (kind, k3d) has a network of its own.
 host_processes() {
-  own_network=$(readlink /proc/self/ns/net)
-  grep -lxE "$1" /proc/[0-9]*/comm 2>/dev/null | while IFS=/ read -r _ _ pid _; do
-    if [ "$(readlink "/proc/$pid/ns/net")" = "$own_network" ]; then echo "$pid"; fi
+  # shellcheck disable=SC2013 # these paths have no spaces
+  for comm in $(grep -lxE "$1" /proc/[0-9]*/comm 2>/dev/null); do
+    process=${comm%/comm}
+    # shellcheck disable=SC3013 # every sh has -ef
+    if [ "$process/ns/net" -ef /proc/self/ns/net ]; then echo "${process#/proc/}"; fi
   done
 }
 

@@ -241,6 +241,17 @@ export interface HostFacts {
   leftovers: Fact<LeftoverFacts>;
 }
 
+export type FactName = keyof HostFacts;
+
+/** Of a node that serves workloads, only what is compared is read. */
+export const controlPlaneFacts = ['system', 'clock', 'timeSync', 'hostsFile', 'network', 'controlPlane'] as const;
+export const referenceFacts = [
+  ...['system', 'commands', 'units', 'runtime', 'network', 'firewall', 'sysctl', 'resolver', 'hostsFile'],
+  ...['packages', 'timeSync', 'disks', 'kernel', 'upstreams', 'proxies', 'managers', 'images'],
+] as const;
+export type ReferenceFact = (typeof referenceFacts)[number];
+export type ControlPlaneFact = (typeof controlPlaneFacts)[number];
+
 /** One part of the facts script: read-only shell, and a pure parser of what it prints. */
 export interface FactSection<T> {
   script: string;

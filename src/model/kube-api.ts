@@ -6,7 +6,7 @@ export interface Selectors {
 }
 
 /**
- * The Kubernetes API, by REST path such as `/api/v1/nodes/host-d`. Each call starts one kubectl, so make few.
+ * The Kubernetes API, by REST path such as `/api/v1/nodes/host-d`.
  * A refusal rejects with a NodejoinError whose code is `api-conflict` (409), `api-not-found`, `api-forbidden`,
  * `api-invalid` or `api-error`; no answer is `api-unreachable`.
  */
@@ -15,8 +15,6 @@ export interface KubeApi {
   get<T>(path: string): Promise<T | undefined>;
   /** Empty when the cluster has no such kind. */
   list<T>(path: string, selectors?: Selectors & { limit?: number }): Promise<T[]>;
-  /** A body that is not JSON, such as a pod's log. */
-  text(path: string): Promise<string>;
   create<T>(collectionPath: string, object: T): Promise<T>;
   /** Conditional on the object's `resourceVersion`. */
   replace<T>(path: string, object: T): Promise<T>;

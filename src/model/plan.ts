@@ -1,5 +1,5 @@
 import type { ClusterNode, ClusterSnapshot } from './cluster.js';
-import type { HostFacts } from './facts.js';
+import type { ControlPlaneFact, FactName, HostFacts, ReferenceFact } from './facts.js';
 import type { HostSpec } from './hosts.js';
 import type { KubeKeyConfig } from './kubekey.js';
 import type { Leftover } from './leftovers.js';
@@ -60,9 +60,9 @@ export interface Candidate {
 }
 
 /** A node of the cluster whose facts were read. */
-export interface Peer {
+export interface Peer<Name extends FactName = ReferenceFact> {
   node: ClusterNode;
-  facts: HostFacts;
+  facts: Pick<HostFacts, Name>;
 }
 
 /** What an engine corrects by itself, so that rules can judge a host as it will be. */
@@ -92,7 +92,7 @@ export interface ClusterContext {
   config: KubeKeyConfig | undefined;
   playbook: Playbook;
   engine: EngineTraits;
-  controlPlane: Peer;
+  controlPlane: Peer<ControlPlaneFact>;
   /** Every reachable host of this run. */
   batch: Candidate[];
 }

@@ -1,5 +1,5 @@
 import type { ClusterSnapshot } from './cluster.js';
-import type { HostFacts } from './facts.js';
+import type { FactName, HostFacts } from './facts.js';
 import type { KubeApi } from './kube-api.js';
 import type { KubeKeyConfig } from './kubekey.js';
 import type { Playbook } from './settings.js';
@@ -35,6 +35,9 @@ export interface Session {
   controlPlane: Shell;
   /** The one connection to a node, a host of the config or a host of this run. Rejects with a `ssh-*` or `sudo-*` code. */
   shell(name: string): Promise<Shell>;
-  /** That machine's facts, read once unless `fresh` is set. */
-  facts(name: string, options?: { fresh: boolean }): Promise<HostFacts>;
+  /** That machine's facts, or `only` some. Each is read once, unless `fresh` is set. */
+  facts<Name extends FactName = FactName>(
+    name: string,
+    options?: { fresh?: boolean; only?: readonly Name[] },
+  ): Promise<Pick<HostFacts, Name>>;
 }

@@ -16,7 +16,7 @@ export interface ApiTargets {
 }
 
 /** The engine writes the endpoint's name into the new host's /etc/hosts later, so a node's file says where it will lead. */
-export function apiTargets(cluster: ClusterSnapshot, node: HostFacts | undefined): ApiTargets {
+export function apiTargets(cluster: ClusterSnapshot, node: Pick<HostFacts, 'hostsFile'> | undefined): ApiTargets {
   const { host: name, port } = cluster.endpoint;
   const listed = known(node?.hostsFile)?.find(({ names }) => names.includes(name))?.address;
   const host = isIP(name) ? name : (listed ?? name);

@@ -8,8 +8,11 @@ import { nodeLink } from '../rules/host/node-link.js';
 import type { End, Path } from './path.js';
 import type { Failure } from './verdicts.js';
 
+export const firewallFacts = ['firewall', 'network', 'units'] as const;
+export type EndFacts = Pick<HostFacts, (typeof firewallFacts)[number]>;
+
 /** The rules at one end of a path that drop its packets. */
-function dropsAt(end: End, { from, to, wire }: Path, facts: HostFacts | undefined): Drop[] {
+function dropsAt(end: End, { from, to, wire }: Path, facts: EndFacts | undefined): Drop[] {
   const firewall = known(facts?.firewall);
   const device = nodeLink(known(facts?.network), end.address)?.name;
   const drops = firewall
@@ -31,7 +34,7 @@ function dropsAt(end: End, { from, to, wire }: Path, facts: HostFacts | undefine
 export function explain(
   failure: Failure,
   host: End,
-  factsOf: (end: End) => HostFacts | undefined,
+  factsOf: (end: End) => EndFacts | undefined,
   traits: EngineTraits,
 ): Failure {
   const { path, result } = failure;

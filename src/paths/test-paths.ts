@@ -1,7 +1,6 @@
 import { isIP } from 'node:net';
 import type { Transport } from '../model/cluster.js';
 import { messageOf } from '../model/errors.js';
-import type { HostFacts } from '../model/facts.js';
 import type { Assessment, Candidate, EngineTraits } from '../model/plan.js';
 import type { Skip } from '../model/report.js';
 import type { Session } from '../model/session.js';
@@ -10,7 +9,7 @@ import { mapBounded } from '../util/concurrency.js';
 import { familyOf, inCidr } from '../util/ip.js';
 import { type ApiTargets, apiTargets, testApi } from './api.js';
 import { testDatagrams } from './datagrams.js';
-import { explain } from './explain.js';
+import { explain, firewallFacts, type EndFacts } from './explain.js';
 import type { End, Path, Result } from './path.js';
 import { choosePeers, subnetOf } from './peers.js';
 import { testTcp } from './tcp.js';
@@ -86,10 +85,6 @@ async function testKubeletPort({ session, peers }: Survey, hosts: NewHost[]): Pr
   return failuresOf(await testTcp(paths, port, session.run.stop));
 }
 
-function factsIfReadable(session: Session, name: string): Promise<HostFacts | undefined> {
-  return session.facts(name).catch(() => undefined);
-}
-
 /** What there was no node to test against. */
 function gaps({ session, peers }: Survey, host: End): Skip[] {
   const overlay = (reason: string): Skip[] => [{ id: 'overlay-blocked', reason }];
@@ -117,11 +112,11 @@ async function testBatch(survey: Survey, hosts: NewHost[]): Promise<[string, Ass
   const [{ api, ...tcp }, datagrams] = await Promise.all([overTcp(), testOverlay(survey, hosts, ['udp', 'ip'])]);
 
   const failures = [...tcp.failures, ...datagrams];
-  const facts = new Map<End, HostFacts | undefined>(hosts.map((host) => [host, host.candidate.facts]));
+  const facts = new Map<End, EndFacts | undefined>(hosts.map((host) => [host, host.candidate.facts]));
   const suspects = failures.flatMap(({ path, result }) => (result.status === 'blocked' ? [path.from, path.to] : []));
   await mapBounded(
     unique(suspects).filter((end) => !facts.has(end)),
-    async (end) => facts.set(end, await factsIfReadable(session, end.name)),
+    async (end) => facts.set(end, await session.facts(end.name, { only: firewallFacts }).catch(() => undefined)),
   );
 
   return hosts.map((host, index) => {
@@ -154,7 +149,7 @@ export async function testPaths(
   const nodes = choosePeers(cluster, controlPlane.name, hosts);
   const [reached, controlPlaneFacts] = await Promise.all([
     mapBounded(nodes, ({ name, addresses: [address = ''] }) => reach(session, name, address)),
-    factsIfReadable(session, controlPlane.name),
+    session.facts(controlPlane.name, { only: ['hostsFile'] }).catch(() => undefined),
     mapBounded(hosts, async (candidate) => {
       const end = await reach(session, candidate.spec.name, candidate.spec.internalAddress);
       if (typeof end !== 'string') reachable.push({ ...end, candidate });

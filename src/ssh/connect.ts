@@ -1,12 +1,11 @@
-import { connect as connectTcp } from 'node:net';
+import { connect as connectTcp, Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import ssh2, { type AnyAuthMethod, type Client, type ServerHostKeyAlgorithm } from 'ssh2';
 import { Authenticator, type Credential } from './authenticator.js';
 import {
   fingerprintOf,
   judgeHostKey,
-  keysUnderOtherName,
-  knownKeys,
+  keysOnRecord,
   recordHostKey,
   unknownHostKey,
   type KnownKey,
@@ -27,6 +26,8 @@ export interface ConnectContext {
 export interface Connection {
   client: Client;
   credential: Credential;
+  /** The IP address that answered; undefined behind a jump host. */
+  remoteAddress: string | undefined;
   /** Why it ended, once it has. */
   lost?: string;
 }
@@ -51,9 +52,10 @@ function knownTypesFirst(known: KnownKey[]): ServerHostKeyAlgorithm[] {
   return hostKeyAlgorithms.toSorted((a, b) => isKnown(b) - isKnown(a));
 }
 
-function keysOnRecord(target: Target, context: ConnectContext, otherwise: KnownKey[]): KnownKey[] {
+/** Another connection may accept a key at any moment. */
+function withAccepted(onRecord: KnownKey[], target: Target, context: ConnectContext): KnownKey[] {
   const accepted = context.accepted.get(target.hostKeys.entry);
-  return [...knownKeys(target.hostKeys), ...otherwise, ...(accepted ? [accepted] : [])];
+  return accepted ? [...onRecord, accepted] : onRecord;
 }
 
 async function admitHostKey(target: Target, known: KnownKey[], key: Buffer, context: ConnectContext): Promise<void> {
@@ -133,13 +135,14 @@ export function connect(target: Target, jump: Client | undefined, context: Conne
     client.on('close', () => onTrouble(new Error('The connection closed')));
     client.on('ready', () => {
       clearTimeout(timer);
-      connection = { client, credential: authenticator.credential };
+      const remoteAddress = socket instanceof Socket ? socket.remoteAddress : undefined;
+      connection = { client, credential: authenticator.credential, remoteAddress };
       resolve(connection);
     });
     context.closing.addEventListener('abort', onClosing);
     allow(target.connectTimeoutMs);
 
-    const start = (opened: Duplex, otherwise: KnownKey[]): void => {
+    const start = (opened: Duplex, onRecord: KnownKey[]): void => {
       socket = opened;
       if (ended) return void opened.on('error', () => {}).destroy();
       client.connect({
@@ -148,11 +151,11 @@ export function connect(target: Target, jump: Client | undefined, context: Conne
         readyTimeout: 0,
         keepaliveInterval: 10_000,
         keepaliveCountMax: 5,
-        algorithms: { serverHostKey: knownTypesFirst(keysOnRecord(target, context, otherwise)) },
+        algorithms: { serverHostKey: knownTypesFirst(withAccepted(onRecord, target, context)) },
         // Must return nothing: ssh2 takes any returned promise for a yes.
         hostVerifier: (key: Buffer, verify: (valid: boolean) => void): void => {
           if (hostKey) return verify(hostKey.equals(key));
-          admitHostKey(target, keysOnRecord(target, context, otherwise), key, { ...context, operator })
+          admitHostKey(target, withAccepted(onRecord, target, context), key, { ...context, operator })
             .then(() => {
               hostKey = key;
               if (!ended) verify(true);
@@ -169,8 +172,8 @@ export function connect(target: Target, jump: Client | undefined, context: Conne
         },
       });
     };
-    keysUnderOtherName(target)
-      .then(async (otherwise) => start(await openSocket(target, jump), otherwise))
+    keysOnRecord(target)
+      .then(async (onRecord) => start(await openSocket(target, jump), onRecord))
       .catch(onTrouble);
   });
 }

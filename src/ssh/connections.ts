@@ -1,6 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { Stream } from 'node:stream';
-import pLimit from 'p-limit';
+import pLimit, { type LimitFunction } from 'p-limit';
 import { messageOf, NodejoinError } from '../model/errors.js';
 import type { Login } from '../model/hosts.js';
 import type { RunOptions, RunResult, Shell } from '../model/shell.js';
@@ -8,13 +8,10 @@ import type { Credential } from './authenticator.js';
 import { connect, type ConnectContext, type Connection } from './connect.js';
 import { execute, type Abandoned, type Account } from './exec.js';
 import { createOperator, triesForSecret, type Prompt } from './operator.js';
+import { probePlainLogin } from './plain-login.js';
 import stopScript from './stop.sh';
 import { SudoPasswordError } from './sudo.js';
 import { targetOf, type Target } from './target.js';
-
-export { localShell } from './local-shell.js';
-export { probePlainLogin } from './plain-login.js';
-export { resolveLogin, type ResolvedLogin } from './target.js';
 
 export interface ConnectionOptions {
   /** Undefined when unattended. */
@@ -36,6 +33,8 @@ export interface Connections {
   /** One connection for each name, proved to give a root shell. A failure is remembered only if it is a refusal. */
   open(name: string, login: Login): Promise<Shell>;
   loginUsed(name: string): LoginUsed | undefined;
+  /** Why a client such as kk's could not log in to that machine like this; undefined if it can. */
+  plainLoginRefusal(name: string, login: Login): Promise<string | undefined>;
   /** How many commands have been sent. */
   roundTrips(): number;
   /** Waits briefly for commands that are being stopped. */
@@ -64,6 +63,7 @@ export function createConnections({ prompt, onNewHostKey, log }: ConnectionOptio
   const shells = new Map<string, Promise<Shell>>();
   const jumps = new Map<string, () => Promise<Connection>>();
   const logins = new Map<string, LoginUsed>();
+  const lines = new Map<string, { target: Target; line: () => Promise<Connection>; inTurn: LimitFunction }>();
   const stopping = new Set<Promise<unknown>>();
   let commands = 0;
 
@@ -93,8 +93,7 @@ export function createConnections({ prompt, onNewHostKey, log }: ConnectionOptio
     return line();
   }
 
-  function shellOn(line: () => Promise<Connection>, account: Account): Shell {
-    const inTurn = pLimit(channelsAtOnce);
+  function shellOn(line: () => Promise<Connection>, account: Account, inTurn: LimitFunction): Shell {
     const runNow = async (script: string, options: RunOptions): Promise<RunResult> => {
       options.signal?.throwIfAborted();
       const connection = await line();
@@ -134,7 +133,8 @@ export function createConnections({ prompt, onNewHostKey, log }: ConnectionOptio
     const { credential } = await line();
     let { promptedPassword } = credential;
     const account = { name, user, password: login.password ?? promptedPassword };
-    const shell = shellOn(line, account);
+    const inTurn = pLimit(channelsAtOnce);
+    const shell = shellOn(line, account, inTurn);
     for (let tries = 0; ; tries++) {
       try {
         await shell.run(':');
@@ -147,6 +147,7 @@ export function createConnections({ prompt, onNewHostKey, log }: ConnectionOptio
         account.password = promptedPassword;
       }
     }
+    lines.set(name, { target, line, inTurn });
     logins.set(name, { ...credential, promptedPassword, address, port, user, jumpHost: target.proxyJump });
     return shell;
   }
@@ -166,6 +167,13 @@ export function createConnections({ prompt, onNewHostKey, log }: ConnectionOptio
       return shell;
     },
     loginUsed: (name) => logins.get(name),
+    async plainLoginRefusal(name, login) {
+      const own = lines.get(name);
+      const probe = async (): Promise<NodejoinError | undefined> =>
+        probePlainLogin({ ...login, alias: name }, onNewHostKey, own && { ...own, connection: await own.line() });
+      commands++;
+      return (await (own ? own.inTurn(probe) : probe()))?.message;
+    },
     roundTrips: () => commands,
     async close() {
       await Promise.all(stopping);

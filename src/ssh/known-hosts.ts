@@ -37,7 +37,7 @@ function namesHost(hosts: string, entry: string): boolean {
   return matching.length > 0 && !matching.some((pattern) => pattern.startsWith('!'));
 }
 
-export function knownKeys({ entry, files }: HostKeyPolicy): KnownKey[] {
+function knownKeys({ entry, files }: HostKeyPolicy): KnownKey[] {
   return files.flatMap((file) =>
     readOptional(file)
       .split('\n')
@@ -53,8 +53,8 @@ export function knownKeys({ entry, files }: HostKeyPolicy): KnownKey[] {
  * Operators record a machine by its name, and KubeKey configs call it by its address. A key on record under either
  * counts, or a changed key would pass for a new one.
  */
-export async function keysUnderOtherName({ login, hostKeys, jump }: Target): Promise<KnownKey[]> {
-  if (jump || hostKeys.name === undefined || knownKeys(hostKeys).some(({ marker }) => !marker)) return [];
+async function keysUnderOtherName({ login, hostKeys, jump }: Target): Promise<KnownKey[]> {
+  if (jump || hostKeys.name === undefined) return [];
   const under = (host: string): KnownKey[] => knownKeys({ ...hostKeys, entry: knownHostsEntry(host, login.port) });
   const addressesOf = async (host: string): Promise<string[]> =>
     (await lookup(host, { all: true }).catch(() => [])).map(({ address }) => address);
@@ -62,6 +62,11 @@ export async function keysUnderOtherName({ login, hostKeys, jump }: Target): Pro
   const named = under(hostKeys.name);
   // The same name may mean another cluster's machine.
   return named.length > 0 && (await addressesOf(hostKeys.name)).includes(login.address) ? named : [];
+}
+
+export async function keysOnRecord(target: Target): Promise<KnownKey[]> {
+  const own = knownKeys(target.hostKeys);
+  return own.some(({ marker }) => !marker) ? own : [...own, ...(await keysUnderOtherName(target))];
 }
 
 function typeOf(key: Buffer): string {

@@ -1,9 +1,10 @@
-import type { Client } from 'ssh2';
+import type { Client, ClientChannel } from 'ssh2';
 import { explained, NodejoinError } from '../model/errors.js';
 import type { Login } from '../model/hosts.js';
 import { redact } from '../util/secrets.js';
 import { linesOf } from '../util/text.js';
-import { connect } from './connect.js';
+import { expandHome } from './config-file.js';
+import { connect, type Connection } from './connect.js';
 import { SudoPasswordError } from './sudo.js';
 import { plainTargetOf, type Target } from './target.js';
 
@@ -13,6 +14,7 @@ const timeoutMs = 30_000;
 /** As kk does it: on a terminal, and answering only a prompt in English. */
 function trySudo(client: Client, { label, login }: Target): Promise<void> {
   let timer: NodeJS.Timeout;
+  let opened: ClientChannel | undefined;
   return new Promise<void>((resolve, reject) => {
     let output = '';
     let answered = 0;
@@ -28,6 +30,7 @@ function trySudo(client: Client, { label, login }: Target): Promise<void> {
     timer = setTimeout(() => refuse('does not finish'), timeoutMs);
     client.exec(wrapper, { pty: { modes: { ECHO: 0 } } }, (error, channel) => {
       if (error) return refuse(`gets no terminal (${error.message})`);
+      opened = channel;
       channel.stderr.resume();
       channel.on('data', (chunk: Buffer) => {
         output += chunk.toString();
@@ -43,22 +46,45 @@ function trySudo(client: Client, { label, login }: Target): Promise<void> {
       });
       channel.on('close', () => (/\buid=0\(/.test(output) ? resolve() : refuse('fails')));
     });
-  }).finally(() => clearTimeout(timer));
+  }).finally(() => {
+    clearTimeout(timer);
+    // A sudo that still asks for its password would stay for as long as the connection does.
+    opened?.close();
+  });
+}
+
+/** A connection that nodejoin has open already. */
+export interface OpenLine {
+  target: Target;
+  connection: Connection;
+}
+
+/** Whether that connection was made with nothing but what the plain login has, and so has proved it. */
+function hasProved({ target, connection: { credential, remoteAddress } }: OpenLine, { login: plain }: Target): boolean {
+  const { address, port, user, password, privateKey } = target.login;
+  if (target.jump || ![address, remoteAddress].includes(plain.address)) return false;
+  if (port !== plain.port || user !== plain.user) return false;
+  if (credential.method === 'password') return (credential.promptedPassword ?? password) === plain.password;
+  if (credential.method !== 'key' || credential.needsPassphrase) return false;
+  if (credential.keyPath === undefined) return privateKey === plain.privateKey;
+  return plain.identityFile !== undefined && expandHome(plain.identityFile) === credential.keyPath;
 }
 
 /**
- * Whether kk's own client could work with this login: no agent, passphrase, jump host or SSH config.
- * Unlike kk, it checks the host key first. Gives the reason why not, or undefined.
+ * Whether kk's own client could work with this login: no agent, passphrase, jump host or SSH config. Where `open` does
+ * not show that, it logs in anew, and unlike kk checks the host key first. Gives the reason why not, or undefined.
  */
 export async function probePlainLogin(
   login: Login,
   onNewHostKey: (notice: string) => void = () => {},
+  open?: OpenLine,
 ): Promise<NodejoinError | undefined> {
   const closing = new AbortController();
   try {
     const target = plainTargetOf(login);
     const context = { operator: undefined, onNewHostKey, accepted: new Map(), closing: closing.signal };
-    await trySudo((await connect(target, undefined, context)).client, target);
+    const { client } = open && hasProved(open, target) ? open.connection : await connect(target, undefined, context);
+    await trySudo(client, target);
     return undefined;
   } catch (error) {
     return explained(error);

@@ -27,8 +27,8 @@ export class ClusterReader {
   private readonly podLists = sharedAnswers<Pod[]>(100);
   private readonly keptPodLists = sharedAnswers<Pod[]>(Infinity);
   private readonly eventLists = sharedAnswers<Event[]>(500);
-  /** A watch may occupy one of the few channels to the control plane. */
-  readonly watchSlot = pLimit(2);
+  /** Of the four channels to the control plane, the API's proxy and the watch on probe pods each keep one. */
+  readonly watchSlot = pLimit(1);
 
   constructor(private readonly session: Session) {}
 

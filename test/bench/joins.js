@@ -8,11 +8,16 @@ import { timed, timedNodejoin } from './measure.js';
 
 export const clusterName = 'kubernetes.default.svc.cluster.local';
 
-/** Packages, time sync, sysctls and the Kubernetes binaries. Only the bare join is also given a kubelet unit. */
+/** Packages, time sync, sysctls, the Kubernetes binaries and the images. Only the bare join is also given a kubelet unit. */
 export async function prepareHost({ withKubeletUnit = false } = {}) {
   await reset('host-d');
   await runScript('host-d', 'kk/steps/install-packages.sh');
   await layOut('host-d');
+  const held = (await sh('host-c', 'ctr -n k8s.io images ls -q'))
+    .split('\n')
+    .filter((name) => /^[^@]+\/[^@]+$/.test(name));
+  for (const image of [...held, images.busybox])
+    await sh('host-d', `ctr -n k8s.io images pull --hosts-dir /etc/containerd/certs.d ${image}`);
   await sh('host-d', 'chronyc waitsync 100 0 0 0.2');
   await sh('bastion', 'ssh-keyscan -t ed25519 host-d >>~/.ssh/known_hosts');
   if (withKubeletUnit) return;

@@ -1,4 +1,6 @@
 // Timing on the bastion, where both nodejoin and its baselines run.
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { exec } from '../lab/harness.js';
 
 const timer = `
@@ -9,8 +11,26 @@ seconds = time.perf_counter() - began
 megabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
 print(json.dumps({"seconds": seconds, "megabytes": megabytes, "code": result.returncode, "output": result.stdout}))`;
 
+function processorTicks() {
+  const [user, nice, system, idle, waiting, irq, softIrq] = readFileSync('/proc/stat', 'utf8')
+    .match(/\d+/g)
+    .map(Number);
+  return { busy: user + nice + system + irq + softIrq, idle: idle + waiting };
+}
+
+/** Kubelets go on taking down the last sample's pods for seconds, which would be charged to the next sample. */
+async function quiet() {
+  for (let calm = 0, turn = 0; calm < 4 && turn < 30; turn++) {
+    const before = processorTicks();
+    await sleep(500);
+    const after = processorTicks();
+    calm = after.busy - before.busy < (after.idle - before.idle) / 3 ? calm + 1 : 0;
+  }
+}
+
 /** The wall time and peak memory of one command, which must exit with one of `codes`. */
 export async function timed(argv, codes = [0]) {
+  await quiet();
   const { stdout, stderr } = await exec('bastion', ['python3', '-c', timer, ...argv]);
   if (!stdout) throw new Error(stderr);
   const result = JSON.parse(stdout);
@@ -18,12 +38,13 @@ export async function timed(argv, codes = [0]) {
   return result;
 }
 
-/** As `timed`, with the number of commands that nodejoin sent over SSH, from its journal. */
+/** As `timed`, with the number of commands and API requests that nodejoin sent, from its journal. */
 export async function timedNodejoin(args, codes) {
   const result = await timed(['nodejoin', ...args], codes);
-  const latest = 'cd ~/.local/state/nodejoin/runs && grep -ho "round trips: [0-9]*" "$(ls -t | head -1)/journal.log"';
-  const roundTrips = /\d+/.exec((await exec('bastion', ['sh', '-c', latest])).stdout)?.[0];
-  return { ...result, roundTrips: roundTrips && Number(roundTrips) };
+  const latest = 'cd ~/.local/state/nodejoin/runs && cat "$(ls -t | head -1)/journal.log"';
+  const { stdout } = await exec('bastion', ['sh', '-c', latest]);
+  const [, commands, requests] = /round trips: (\d+) commands, (\d+) API/.exec(stdout).map(Number);
+  return { ...result, commands, requests };
 }
 
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];
@@ -37,7 +58,7 @@ export async function sideBySide(samplers, { rounds = 5, warmUp = true } = {}) {
       if (round > 0) samples[index].push(sample);
     }
   }
-  const fields = ['seconds', 'megabytes', 'roundTrips'];
+  const fields = ['seconds', 'megabytes', 'commands', 'requests'];
   return samples.map((taken) =>
     Object.fromEntries(fields.map((field) => [field, median(taken.map((sample) => sample[field]))])),
   );

@@ -16,7 +16,9 @@ function row(work, ours, baseline, mostTimes, more = '') {
     times.toFixed(2),
     mostTimes,
   ];
-  console.log(`| ${[...cells, times <= mostTimes ? 'yes' : 'no', ours.roundTrips ?? ''].join(' | ')} |`);
+  console.log(
+    `| ${[...cells, times <= mostTimes ? 'yes' : 'no', ours.commands ?? '', ours.requests ?? ''].join(' | ')} |`,
+  );
 }
 
 const ansible = (hosts) => () =>
@@ -96,7 +98,9 @@ const wasUp = readState() !== undefined;
 await lab('up', '--profile', 'current');
 try {
   console.log(`${cpus().length} cores (${cpus()[0].model}), Node ${process.version}\n`);
-  console.log('| Work | nodejoin | Baseline | Ratio | Target | Met | Round trips |\n|---|---|---|---|---|---|---|');
+  console.log(
+    '| Work | nodejoin | Baseline | Ratio | Target | Met | Commands | API requests |\n|---|---|---|---|---|---|---|---|',
+  );
   for (const name of names) await benchmarks[name]();
 } finally {
   await (wasUp ? Promise.all([lab('fleet', '0'), reset('host-d')]) : lab('down'));

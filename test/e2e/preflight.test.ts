@@ -30,6 +30,21 @@ describe.runIf(profile === 'current')('pre-flight', () => {
     });
   });
 
+  test('a check logs in once to each host, makes few round trips, and leaves nothing on the control plane', async () => {
+    const hosts = ['host-a', 'host-b', 'host-c', 'host-d'];
+    const logins = () => Promise.all(hosts.map((host) => sh(host, 'journalctl -t sshd | grep -c Accepted || true')));
+    const before = await logins();
+    const { code, text } = await run('check', 'host-d');
+
+    expect(code, text).toBe(6);
+    expect((await logins()).map((count, index) => count - before[index])).toEqual([1, 1, 1, 1]);
+    const journal = await sh('bastion', 'cd ~/.local/state/nodejoin/runs; cat "$(ls -t | head -1)/journal.log"');
+    const [, commands, requests] = /round trips: (\d+) commands, (\d+) API/.exec(journal).map(Number);
+    expect(commands).toBeLessThan(35);
+    expect(requests).toBe(10);
+    await expect.poll(() => sh('host-a', 'ls /dev/shm; grep -sx kubectl /proc/[0-9]*/comm || true')).toBe('');
+  });
+
   test('add mends them, keeps copies, and joins the host', async () => {
     await plant('host-d', 'swap-on', 'forwarding-off', 'br-netfilter-off', 'hosts-file-reset');
     const { code, hosts, text } = await run('add', 'host-d', '--yes', '--fix', 'hosts-file-reset');

@@ -100,7 +100,7 @@ export async function* wantedSpares(
     const spare = { name, labels: { ...playbook.labels, ...labels }, taints: [...playbook.taints, ...taints] };
     if (!reasonToJoin(shortage, spare)) continue;
     // One that cannot be reached is tried all the same, so that it is reported and then backs off.
-    const facts = await session.facts(name).catch(() => undefined);
+    const facts = await session.facts(name, { only: ['system'] }).catch(() => undefined);
     const reason = reasonToJoin(shortage, { ...spare, system: facts && known(facts.system) });
     if (reason) yield { name, why: `The spare ${name} is needed: ${reason}.` };
   }

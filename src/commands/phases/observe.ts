@@ -2,7 +2,7 @@ import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
 import { invalidInput, NodejoinError } from '../../model/errors.js';
 import { known } from '../../model/fact.js';
-import type { HostFacts } from '../../model/facts.js';
+import { controlPlaneFacts, referenceFacts, type ControlPlaneFact, type HostFacts } from '../../model/facts.js';
 import type { HostSpec } from '../../model/hosts.js';
 import type { Peer } from '../../model/plan.js';
 import { inferNodeAddress } from '../../plan/node-address.js';
@@ -153,7 +153,7 @@ export async function referenceFor(session: OpenSession, host: Likeness | undefi
   let failure: unknown;
   for (const node of choices) {
     try {
-      return { node, facts: await session.facts(node.name) };
+      return { node, facts: await session.facts(node.name, { only: referenceFacts }) };
     } catch (error) {
       failure ??= error;
     }
@@ -167,9 +167,9 @@ export async function referenceFor(session: OpenSession, host: Likeness | undefi
       });
 }
 
-export async function controlPlanePeer(session: OpenSession, fallback: Peer): Promise<Peer> {
+export async function controlPlanePeer(session: OpenSession, fallback: Peer): Promise<Peer<ControlPlaneFact>> {
   const { name } = session.controlPlane;
-  const facts = await session.facts(name);
+  const facts = await session.facts(name, { only: controlPlaneFacts });
   // An inventory may call a control-plane host by another name than its Node's.
   const node =
     session.node(name) ?? session.cluster.nodes.find(({ machineId }) => machineId === known(facts.system)?.machineId);

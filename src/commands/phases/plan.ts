@@ -3,6 +3,7 @@ import { configDiff } from '../../kubekey-config/index.js';
 import type { Engine, Joiner } from '../../model/engine.js';
 import { invalidInput } from '../../model/errors.js';
 import { known } from '../../model/fact.js';
+import { controlPlaneFacts } from '../../model/facts.js';
 import type { Action, Assessment } from '../../model/plan.js';
 import type { ActionRecord, Finding, HostReport } from '../../model/report.js';
 import type { EngineName } from '../../model/settings.js';
@@ -139,7 +140,10 @@ export async function makePlan(
   names: string[],
 ): Promise<Plan> {
   // These are nearly always needed, so they are read while the hosts are.
-  const early: Promise<unknown>[] = [referenceFor(session, undefined), session.facts(session.controlPlane.name)];
+  const early: Promise<unknown>[] = [
+    referenceFor(session, undefined),
+    session.facts(session.controlPlane.name, { only: controlPlaneFacts }),
+  ];
   if (names.some((name) => !session.node(name))) early.push(engines());
   void Promise.allSettled(early);
 

@@ -16,7 +16,7 @@ import { firewallsOff } from './system.js';
 /** No host has a reference yet, so the control plane speaks for the peers' firewall and SELinux. */
 async function traitsOf(session: Session): Promise<EngineTraits> {
   const { cluster, playbook } = session;
-  const facts = await session.facts(playbook.reference ?? session.controlPlane.name);
+  const facts = await session.facts(playbook.reference ?? session.controlPlane.name, { only: ['units', 'system'] });
   const runtimes = groupBy(
     cluster.nodes.filter(({ ready }) => ready),
     ({ runtime }) => `${runtime.name} ${runtime.version}`,

@@ -13,7 +13,7 @@ const sharedSysctls =
 const unsharedSysctls = /\.(conf|neigh)\.(?!all\.|default\.)|disable_ipv6|tcp_tw_recycle|\.(tcp|udp)_mem$/;
 
 /** Empty when the units are unknown, so that nothing is stopped on a guess. */
-export function firewallsOff({ units }: HostFacts): string[] {
+export function firewallsOff({ units }: Pick<HostFacts, 'units'>): string[] {
   const states = known(units);
   return states ? firewalls.filter((name) => !states[name]?.active) : [];
 }

@@ -48,7 +48,10 @@ async function visit(kk: Kk, host: ConfigHost): Promise<Visit> {
     // Our own login comes first, because it refuses a changed host key before any secret is sent.
     const shell = await kk.session.shell(host.name);
     const override = inventoryLogins(kk, [host.name])[host.name];
-    const [found, refusal] = await Promise.all([inspect(shell), loginRefusal(kk, host, override)]);
+    const [found, refusal] = await Promise.all([
+      inspect(shell, host.roles.includes('etcd') ? 'etcd' : 'other'),
+      loginRefusal(kk, host, override),
+    ]);
     return { host, found, loginRefusal: refusal };
   } catch (error) {
     return { host, unreachable: messageOf(error) };
@@ -60,7 +63,8 @@ async function assess(kk: Kk, joiner: Joiner): Promise<Assessment> {
   const entry = workerEntry(joiner, kk.config, { forOperator: false });
   const listed = kk.config.hosts.find((host) => host.name === name);
   const refusal = await loginRefusal(kk, listed ?? entry, entry);
-  const forKk4 = kk.version.major === 4 ? judgeForKk4(kk, joiner, await inspect(await kk.session.shell(name))) : [];
+  const forKk4 =
+    kk.version.major === 4 ? judgeForKk4(kk, joiner, await inspect(await kk.session.shell(name), 'joining')) : [];
   const access = refusal ? [loginUnusable(name, refusal, 'use --engine kubeadm')] : judgeEntry(kk, joiner);
   return { verdicts: [...access, ...forKk4], skipped: [] };
 }

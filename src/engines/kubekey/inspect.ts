@@ -14,10 +14,10 @@ export interface Inspection {
   usesNft: boolean;
   haproxyImage: string | undefined;
   etcd: 'running' | 'stopped' | 'absent';
-  /** The path of the kubelet's unit file. */
+  /** On a joining host, the path of the kubelet's unit file. */
   kubeletUnit: string | undefined;
   kubeletActive: boolean;
-  /** What each runtime's `--version` prints. */
+  /** On a joining host, what each runtime's `--version` prints. */
   banners: { docker: string | undefined; containerd: string | undefined };
   /** The kinds of document in /etc/kubernetes/kubeadm-config.yaml. */
   kubeadmKinds: string[];
@@ -25,8 +25,8 @@ export interface Inspection {
   cutOff: boolean;
 }
 
-export async function inspect(shell: Shell): Promise<Inspection> {
-  const output = await mustRun(shell, 'see what kk would change', script, { timeoutMs: 30_000 });
+export async function inspect(shell: Shell, role: 'etcd' | 'joining' | 'other'): Promise<Inspection> {
+  const output = await mustRun(shell, 'see what kk would change', script, { args: [role], timeoutMs: 30_000 });
   const all = (key: string): string[] => valuesOf(output, key, '=');
   const has = (key: string): boolean => all(key).length > 0;
   return {

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Runs the scripts in $NODEJOIN_SECTION_<name> side by side, each under its own time limit, and prints what they said.
-# Usage: MARK NAME:SECONDS...
+# Usage: MARK "SECONDS NAME..."...   with the sections that share a limit in one argument
 mark=$1
 shift
 echo "$mark started $(date +%s.%N)"
@@ -14,25 +14,31 @@ done
 trap 'rm -rf "$work"' EXIT
 trap 'exit 1' HUP INT PIPE TERM
 
-for section; do
-  name=${section%:*}
-  eval "printf '%s\n' \"\$NODEJOIN_SECTION_$name\"" >"$work/$name.sh" || exit 1
-  unset "NODEJOIN_SECTION_$name"
-done
-
 # Output goes to files, so that a process stuck on a dead mount cannot keep the connection open.
-jobs=
-for section; do
-  name=${section%:*}
-  printf '\n%s out %s\n' "$mark" "$name" >"$work/$name.out"
-  printf '\n%s err %s\n' "$mark" "$name" >"$work/$name.err"
-  timeout -k 1 "${section#*:}" sh "$work/$name.sh" </dev/null >>"$work/$name.out" 2>>"$work/$name.err" &
-  jobs="$jobs $name:$!"
-done
-for job in $jobs; do
-  wait "${job#*:}" 2>/dev/null
-  echo "$mark exit ${job%:*} $?"
+for group; do
+  for name in ${group#* }; do
+    eval "printf '%s\n' \"\$NODEJOIN_SECTION_$name\"" >"$work/$name.sh" || exit 1
+    unset "NODEJOIN_SECTION_$name"
+    printf '\n%s out %s\n' "$mark" "$name" >"$work/$name.out"
+    printf '\n%s err %s\n' "$mark" "$name" >"$work/$name.err"
+  done
 done
 
-cat "$work"/*.out "$work"/*.err
+# Subshells under one `timeout`, since starting two programs for each section costs more than most sections do.
+# A section that is cut off leaves no exit line.
+# shellcheck disable=SC2016 # for the inner shell to expand
+side_by_side='for section_name; do
+  {
+    (set --; . "./$section_name.sh") >>"$section_name.out" 2>>"$section_name.err"
+    echo "$0 exit $section_name $?" >>exits
+  } &
+done
+wait'
+: >"$work/exits"
+for group; do
+  # shellcheck disable=SC2086 # a list of names
+  (cd "$work" && exec timeout -k 1 "${group%% *}" sh -c "$side_by_side" "$mark" ${group#* }) </dev/null >/dev/null 2>&1 &
+done
+wait
+cat "$work/exits" "$work"/*.out "$work"/*.err
 printf '\n%s ended %s\n' "$mark" "$(date +%s.%N)"

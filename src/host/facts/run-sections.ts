@@ -4,6 +4,7 @@ import { messageOf } from '../../model/errors.js';
 import type { Fact } from '../../model/fact.js';
 import type { ClockFacts, FactSection } from '../../model/facts.js';
 import { mustRun, type Shell } from '../../model/shell.js';
+import { groupBy } from '../../util/collections.js';
 import { linesOf } from '../../util/text.js';
 import { bastionTime, clockOffset } from './clock.js';
 import script from './run-sections.sh';
@@ -11,13 +12,9 @@ import script from './run-sections.sh';
 export type Sections<T> = { [Name in keyof T]: FactSection<T[Name]> };
 type Facts<T> = { [Name in keyof T]: Fact<T[Name]> };
 
-// What `timeout` exits with when it had to end, or to kill, its command.
-const timedOut = ['124', '137'];
-
 function factOf(host: string, name: string, section: FactSection<unknown>, parts: Map<string, string>): Fact<unknown> {
-  const code = parts.get(`exit ${name}`)?.trim() ?? 'none';
-  if (timedOut.includes(code))
-    return { unknown: `reading ${name} on ${host} took more than ${section.timeoutSeconds} s` };
+  const code = parts.get(`exit ${name}`)?.trim();
+  if (code === undefined) return { unknown: `reading ${name} on ${host} took more than ${section.timeoutSeconds} s` };
   if (code !== '0') {
     const cause = linesOf(parts.get(`err ${name}`) ?? '').at(-1) ?? `exit code ${code}`;
     return { unknown: `could not read ${name} on ${host}: ${cause}` };
@@ -42,8 +39,9 @@ export async function runSections<T>(
   }
   // Random, so that nothing in a host's files can pass for the start of another section.
   const mark = randomUUID();
-  const args = [mark, ...entries.map(([name, section]) => `${name}:${section.timeoutSeconds}`)];
-  const timeoutMs = (Math.max(...entries.map(([, section]) => section.timeoutSeconds)) + 40) * 1000;
+  const byLimit = [...groupBy(entries, ([, section]) => section.timeoutSeconds)];
+  const args = [mark, ...byLimit.map(([seconds, group]) => [seconds, ...group.map(([name]) => name)].join(' '))];
+  const timeoutMs = (Math.max(0, ...entries.map(([, section]) => section.timeoutSeconds)) + 40) * 1000;
 
   const sent = bastionTime();
   const output = await mustRun(shell, 'read the facts', script, { args, env, timeoutMs });

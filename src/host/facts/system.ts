@@ -61,15 +61,21 @@ export const unitsSection: FactSection<Record<string, UnitState>> = {
   timeoutSeconds: 15,
   env: () => ({ NODEJOIN_UNITS: units.map((name) => `${name}.service`).join(' ') }),
   parse(output) {
+    const blocks = blocksOf(output);
+    const asked = wordsOf(blocks.asked);
     // By position: systemd names an alias after the unit that it stands for.
-    const states = output.trim().split(/\n\n+/).map(assignmentsOf);
-    if (states.length !== units.length) throw new Error(`systemctl told of ${states.length} of ${units.length} units`);
-    const stateOf = ({ LoadState, ActiveState = '', UnitFileState }: Record<string, string> = {}): UnitState => ({
+    const states = (blocks.states ?? '').trim().split(/\n\n+/).map(assignmentsOf);
+    if (states.length !== asked.length) throw new Error(`systemctl told of ${states.length} of ${asked.length} units`);
+    const stateOf = ({
+      LoadState = 'not-found',
+      ActiveState = '',
+      UnitFileState,
+    }: Record<string, string> = {}): UnitState => ({
       loaded: LoadState !== 'not-found',
       active: ['active', 'reloading'].includes(ActiveState),
       enabled: UnitFileState === 'enabled',
     });
-    return Object.fromEntries(units.map((name, index) => [name, stateOf(states[index])]));
+    return Object.fromEntries(units.map((name) => [name, stateOf(states[asked.indexOf(`${name}.service`)])]));
   },
 };
 

@@ -34,7 +34,7 @@ export const imagePull: Rule = {
       (target.name === 'containerd' || registry === 'docker.io') &&
       mirrors.some((url) => url.split('/')[2] !== registry);
     const hasInsecureRange = settings?.customRegistries.some((entry) => entry.includes('/'));
-    const namesIt = ({ hostsFile }: HostFacts, registry: string): boolean =>
+    const namesIt = ({ hostsFile }: Pick<HostFacts, 'hostsFile'>, registry: string): boolean =>
       known(hostsFile)?.some(({ names }) => names.includes(registry.replace(/:\d+$/, ''))) ?? false;
     // kk gives a new host the name and the certificates of the registry that it set up itself.
     const isKks = (registry: string): boolean =>

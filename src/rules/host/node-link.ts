@@ -18,7 +18,7 @@ export function nodeLink(network: NetworkFacts | undefined, address: string | un
   return network?.links.find(({ addresses }) => addresses.some((cidr) => addressOf(cidr) === address));
 }
 
-export function peerLink({ node, facts }: Peer): Link | undefined {
+export function peerLink({ node, facts }: Peer<'network'>): Link | undefined {
   return nodeLink(known(facts.network), node.addresses[0]);
 }
 

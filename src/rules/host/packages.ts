@@ -9,7 +9,7 @@ import { bothSides, type Rule } from '../rule.js';
 // kk and kubeadm refuse a host without these, and the probes run on socat and nsenter.
 const essential = ['socat', 'conntrack', 'iptables', 'iproute', 'util-linux'];
 
-function has(facts: HostFacts, name: string): boolean {
+function has(facts: Pick<HostFacts, 'commands' | 'packages'>, name: string): boolean {
   const command = commandOf(name);
   return command ? Boolean(need(facts.commands)[command]) : need(facts.packages).includes(name);
 }

@@ -12,7 +12,7 @@ type Sources = TimeSyncFacts['sources'];
 const syncWaitSeconds = 20;
 
 /** A name that the peer finds in its own /etc/hosts would mean nothing on the new host yet. */
-function sourcesOf({ facts }: Peer): Sources {
+function sourcesOf({ facts }: Peer<'hostsFile' | 'timeSync'>): Sources {
   const entries = known(facts.hostsFile) ?? [];
   return (known(facts.timeSync)?.sources ?? [])
     .map(({ kind, address }) => ({

@@ -2,8 +2,6 @@
 // real `kubeadm join` over SSH.  Usage: main.js RELEASE ARGV0 ARGUMENT...
 import { dirname, join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { addNodes } from './add-nodes.js';
-import { readCluster, readInventory } from './config.js';
 import { recordCall } from './controls.js';
 import { Quit, createLog } from './log.js';
 import { RELEASES, SUPPORTED_KUBERNETES } from './releases.js';
@@ -42,6 +40,11 @@ async function add(flags) {
   if (!file)
     throw new Quit('Error: given no config, kk would take this machine for the cluster; the stand-in stops here');
   recordCall(args, file);
+  // Only now, so that `version` answers about as fast as the real kk's does.
+  const [{ addNodes }, { readCluster, readInventory }] = await Promise.all([
+    import('./add-nodes.js'),
+    import('./config.js'),
+  ]);
   const workDir = resolve(options.workdir ?? join(name === '4' ? '.' : dirname(argv0), 'kubekey'));
   const cluster = name === '4' ? readInventory(options) : readCluster(file, name);
   await addNodes({ release, options, cluster, workDir, log: createLog(name, workDir) });

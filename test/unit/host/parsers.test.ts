@@ -169,7 +169,13 @@ test('a disk with no fixed number of inodes', () => {
 });
 
 test('units are unknown when systemctl tells of too few', () => {
-  expect(() => unitsSection.parse('LoadState=loaded\nActiveState=active\n')).toThrow(/1 of/);
+  const output = '@@ asked\nkubelet.service ufw.service\n@@ states\nLoadState=loaded\nActiveState=active\n';
+  expect(() => unitsSection.parse(output)).toThrow(/1 of 2/);
+  expect(unitsSection.parse(`${output}\nLoadState=loaded\nUnitFileState=enabled\n`)).toMatchObject({
+    kubelet: { loaded: true, active: true, enabled: false },
+    docker: { loaded: false, active: false, enabled: false },
+    ufw: { loaded: true, active: false, enabled: true },
+  });
 });
 
 test('packages that are only half there do not count', () => {

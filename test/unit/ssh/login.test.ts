@@ -3,7 +3,8 @@ import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { probePlainLogin, resolveLogin } from '../../../src/ssh/connections.js';
+import { probePlainLogin } from '../../../src/ssh/plain-login.js';
+import { resolveLogin } from '../../../src/ssh/target.js';
 import { targetOf } from '../../../src/ssh/target.js';
 import { unreachable } from '../../../src/ssh/unreachable.js';
 import { redact } from '../../../src/util/secrets.js';
@@ -264,6 +265,45 @@ describe("kk's way of logging in", () => {
     const login = { ...withoutPassword(sshd), privateKey: locked.private, passphrase: 'a phrase' };
     expect(await probePlainLogin(login)).toMatchObject({ code: 'ssh-auth' });
   });
+
+  test('is tried on the open connection where that was made the same way', async () => {
+    const key = newKey();
+    const sshd = await startSshd({ authorized: key.public });
+    const connections = newConnections();
+    const logins = {
+      byKey: { ...withoutPassword(sshd), identityFile: home.write('id', key.private) },
+      byPassword: sshd.login,
+    };
+    for (const [name, login] of Object.entries(logins)) {
+      await connections.open(name, login);
+      expect(await connections.plainLoginRefusal(name, login)).toBeUndefined();
+    }
+    expect(sshd.seen.logins).toBe(2);
+    expect(sshd.seen.commands.filter((command) => command.startsWith('sudo -E'))).toHaveLength(2);
+  });
+
+  test.each(['a passphrase', 'the SSH config', 'another password', 'another key'])(
+    'is not proved by a connection that took %s',
+    async (means) => {
+      const [locked, plain] = [newKey('a phrase'), newKey()];
+      const sshd = await startSshd({ authorized: locked.public + plain.public });
+      const bare = withoutPassword(sshd);
+      const withLocked = { ...bare, identityFile: home.write('locked', locked.private), passphrase: 'a phrase' };
+      if (means === 'the SSH config') home.write('.ssh/config', `IdentityFile ${home.write('plain', plain.private)}`);
+      const [ours, kks] = {
+        'a passphrase': [withLocked, withLocked],
+        'the SSH config': [bare, bare],
+        'another password': [sshd.login, { ...bare, password: 'outdated' }],
+        'another key': [
+          { ...bare, privateKey: plain.private },
+          { ...bare, privateKey: newKey().private },
+        ],
+      }[means];
+      const connections = newConnections();
+      await connections.open('node', ours);
+      expect(await connections.plainLoginRefusal('node', kks)).toMatch(/Could not log in/);
+    },
+  );
 
   test('needs sudo, even for root', async () => {
     const sshd = await startSshd({ env: { SUDO_SAYS: 'sorry, you are not allowed to preserve the environment' } });

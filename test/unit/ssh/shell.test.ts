@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { PassThrough, Readable, Writable } from 'node:stream';
 import { spawnSync } from 'node:child_process';
 import { beforeEach, describe, expect, test, vi } from 'vitest';
-import { localShell } from '../../../src/ssh/connections.js';
+import { localShell } from '../../../src/ssh/local-shell.js';
 import { programOf } from '../../../src/ssh/script.js';
 import { newConnections, newHome, startSshd } from './stand-in-sshd.js';
 

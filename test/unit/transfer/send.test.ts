@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, statSync, symlinkSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, test, vi } from 'vitest';
-import { localShell } from '../../../src/ssh/connections.js';
+import { localShell } from '../../../src/ssh/local-shell.js';
 import { nodeFiles, textFile } from '../../../src/transfer/files.js';
 import { isIdentity } from '../../../src/transfer/identity.js';
 import { runFed } from '../../../src/transfer/relay.js';
