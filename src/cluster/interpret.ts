@@ -1,7 +1,7 @@
 // Turns API objects into a snapshot. Pure, so that any cluster can be a fixture.
 import type { DaemonSet } from 'kubernetes-types/apps/v1.js';
-import type { ConfigMap, Service } from 'kubernetes-types/core/v1.js';
-import type { ClusterNode, ClusterSnapshot, Cni, SystemDaemonSet } from '../model/cluster.js';
+import type { ConfigMap, Pod, Service } from 'kubernetes-types/core/v1.js';
+import type { ClusterNode, ClusterSnapshot, Cni, DnsPod, SystemDaemonSet } from '../model/cluster.js';
 import { unique } from '../util/collections.js';
 import { familyOf, prefixOf } from '../util/ip.js';
 import { minorOf, plainVersion } from '../util/versions.js';
@@ -94,6 +94,19 @@ function cniOf({ daemonSets, configMaps, cniObjects }: ClusterObjects, nodeIpam:
   };
 }
 
+export function toDnsPods(pods: Pod[]): DnsPod[] {
+  return pods
+    .filter(
+      ({ metadata, status }) => !metadata?.deletionTimestamp && !['Failed', 'Succeeded'].includes(status?.phase ?? ''),
+    )
+    .map(({ metadata, spec, status }) => ({
+      name: metadata?.name ?? '',
+      node: spec?.nodeName ?? '',
+      addresses: status?.podIPs?.flatMap(({ ip }) => ip ?? []) ?? commaList(status?.podIP),
+      ready: status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false,
+    }));
+}
+
 function dnsOf({ services, dnsPods, daemonSets }: ClusterObjects, clusterDns: string[]): ClusterSnapshot['dns'] {
   const service = findDnsService(services, clusterDns);
   const addresses = service?.spec?.clusterIPs ?? commaList(service?.spec?.clusterIP);
@@ -101,17 +114,7 @@ function dnsOf({ services, dnsPods, daemonSets }: ClusterObjects, clusterDns: st
   const cacheAddresses = cache ? [...commaList(flagOf(cache, 'localip')), ...clusterDns] : [];
   return {
     service: service && { name: service.metadata?.name ?? '', namespace: 'kube-system', addresses },
-    pods: dnsPods
-      .filter(
-        ({ metadata, status }) =>
-          !metadata?.deletionTimestamp && !['Failed', 'Succeeded'].includes(status?.phase ?? ''),
-      )
-      .map(({ metadata, spec, status }) => ({
-        name: metadata?.name ?? '',
-        node: spec?.nodeName ?? '',
-        addresses: status?.podIPs?.flatMap(({ ip }) => ip ?? []) ?? commaList(status?.podIP),
-        ready: status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false,
-      })),
+    pods: toDnsPods(dnsPods),
     nodeLocal: cacheAddresses.find((address) => !addresses.includes(address)),
   };
 }

@@ -1,9 +1,10 @@
 import type { Node } from 'kubernetes-types/core/v1.js';
 import type { ClusterNode } from '../model/cluster.js';
+import { hasCode } from '../model/errors.js';
 import type { Taint } from '../model/hosts.js';
 import type { KubeApi } from '../model/kube-api.js';
+import { workerLabel } from '../model/kubekey.js';
 import { holdOf } from './hold-marks.js';
-import { hasCode } from '../model/errors.js';
 
 export const nodesPath = '/api/v1/nodes';
 
@@ -68,4 +69,12 @@ export async function updateNode(
         throw error;
     }
   }
+}
+
+export async function labelAsWorker(api: KubeApi, name: string): Promise<void> {
+  await updateNode(api, name, (node) => {
+    const labels = node.metadata?.labels ?? {};
+    if (workerLabel in labels) return undefined;
+    return { ...node, metadata: { ...node.metadata, labels: { ...labels, [workerLabel]: '' } } };
+  });
 }

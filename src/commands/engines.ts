@@ -6,6 +6,7 @@ import type { Login } from '../model/hosts.js';
 import type { EngineName } from '../model/settings.js';
 import { parseDuration } from '../settings/values.js';
 import type { Invocation } from './invocation.js';
+import { referenceFor } from './phases/observe.js';
 import type { OpenSession } from './session.js';
 
 const defaultKkTimeout = '30m';
@@ -28,7 +29,10 @@ function findKk(named: string | undefined, configPath: string): string {
 }
 
 async function createEngine(name: EngineName, { options }: Invocation, session: OpenSession): Promise<Engine> {
-  if (name === 'kubeadm') return (await import('../engines/kubeadm/engine.js')).createKubeadmEngine(session);
+  if (name === 'kubeadm') {
+    const { createKubeadmEngine } = await import('../engines/kubeadm/engine.js');
+    return createKubeadmEngine(session, await referenceFor(session, undefined));
+  }
   const { config, inventory } = session;
   if (!config) {
     throw invalidInput('The kubekey engine needs a KubeKey config.', {
@@ -40,7 +44,7 @@ async function createEngine(name: EngineName, { options }: Invocation, session: 
   for (const { name } of config.hosts) {
     if (inventory?.hosts.some((host) => host.name === name)) logins[name] = (await session.loginOf(name)).login;
   }
-  return (await import('../engines/kubekey/engine.js')).createKubeKeyEngine(session, {
+  return (await import('../engines/kubekey/engine.js')).createKubeKeyEngine(session, config, {
     kk: findKk(options.kk ?? inventory?.cluster.kk, config.path),
     args: [...(inventory?.cluster.kkArgs ?? []), ...options.kkArgs],
     artifact: inventory?.cluster.artifact,

@@ -1,3 +1,4 @@
+import { nodePath } from '../cluster/nodes.js';
 import { clean } from '../leftovers/clean.js';
 import { NodejoinError } from '../model/errors.js';
 import { need } from '../model/fact.js';
@@ -5,10 +6,9 @@ import type { Action, Candidate, Peer } from '../model/plan.js';
 import type { Progress, Session } from '../model/session.js';
 import { mustRun } from '../model/shell.js';
 import { unique } from '../util/collections.js';
+import { backupEnv } from './backup.js';
 import { installNeededFirst, installPackages } from './packages/install.js';
 import { installRuntime } from './runtime/install.js';
-
-const backupFolder = '/var/lib/nodejoin/backup';
 
 function notesOf(output: string): string | undefined {
   const notes = [...output.matchAll(/^note: (.*)$/gm)].map(([, note]) => note);
@@ -25,13 +25,13 @@ export async function applyAction(
 ): Promise<string | undefined> {
   const { run, playbook } = session;
   if (step.kind === 'delete-node') {
-    await session.api.delete(`/api/v1/nodes/${encodeURIComponent(step.name)}`, { uid: step.uid });
+    await session.api.delete(nodePath(step.name), { uid: step.uid });
     return undefined;
   }
   const shell = await session.shell(host.spec.name);
   switch (step.kind) {
     case 'script': {
-      const env = { NODEJOIN_BACKUP: `${backupFolder}/${run.id}/changed` };
+      const env = backupEnv(run.id);
       const what = summary.replace(/^./, (first) => first.toLowerCase());
       const { args, timeoutMs } = step;
       return notesOf(await mustRun(shell, what, step.script, { args, env, timeoutMs, signal: run.kill }));

@@ -1,7 +1,7 @@
+import { mostHosts } from '../model/hosts.js';
 import type { Role } from '../model/kubekey.js';
 import { closest } from '../util/suggest.js';
 import type { Mapping, Scalar } from '../yaml/tree.js';
-import { maxHosts } from './layout.js';
 import { namesIn } from './ranges.js';
 import type { Reader } from './reader.js';
 
@@ -17,7 +17,7 @@ export function membersOf(reader: Reader, group: string, entries: Scalar[], list
         const message = `${name} is in the group ${group} but not under hosts, so kk would stop.`;
         throw reader.refuse(entry, message, unlistedRemedy(reader, entry.text, name, listed));
       }
-      if (members.has(name) && (reader.format === 'v1alpha1' || seen > 4 * maxHosts)) {
+      if (members.has(name) && (reader.format === 'v1alpha1' || seen > 4 * mostHosts)) {
         throw reader.refuse(entry, `${name} is in the group ${group} twice, so kk would stop.`, 'List it once.');
       }
       members.add(name);

@@ -1,12 +1,11 @@
 import type { NodejoinError } from '../model/errors.js';
+import { mostHosts } from '../model/hosts.js';
 import type { ConfigFormat } from '../model/kubekey.js';
 import { closest } from '../util/suggest.js';
 import { parseYaml } from '../yaml/parse.js';
 import { Source } from '../yaml/source.js';
 import { isNull, textOf, valueAt, type Value, type YamlDocument } from '../yaml/tree.js';
 import { Reader } from './reader.js';
-
-export const maxHosts = 5000;
 
 /** A config file, and the document in it that lists the hosts. */
 export interface Layout {
@@ -30,7 +29,7 @@ export function groupLists({ reader, main }: Layout): Map<string, Value | undefi
 }
 
 export function refuseTooManyHosts(source: Source, count: number, offset: number): void {
-  if (count <= maxHosts) return;
+  if (count <= mostHosts) return;
   const message = 'The config lists more than 5,000 hosts, which is more than a Kubernetes cluster can have.';
   throw source.invalid(offset, 'too-many-hosts', message, 'Check that this is the file you meant.');
 }
@@ -76,7 +75,7 @@ export function layoutOf({ path, bytes }: { path: string; bytes: Buffer }): Layo
   const source = new Source(path, bytes);
   // Counting lines spares an absurd file the seconds that parsing would take.
   const addresses = [...source.text.matchAll(/^[^#\n]*?\b(?:internalAddress|internal_ipv4)"?:/gm)];
-  refuseTooManyHosts(source, addresses.length, addresses[maxHosts]?.index ?? 0);
+  refuseTooManyHosts(source, addresses.length, addresses[mostHosts]?.index ?? 0);
   const documents = parseYaml(source);
   const [main, second] = documents.filter((document) => /^(Cluster|Inventory)$/.test(kindOf(document) ?? ''));
   if (!main) throw wrongKind(source, documents);

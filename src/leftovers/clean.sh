@@ -149,7 +149,7 @@ if ! planned kubelet; then
   refuse_if_found stale-kubelet-state "$(kubelet_kubeconfigs; if kubelet_running; then echo 'a running kubelet'; fi)"
 fi
 
-open_backup
+start_backup
 save_network
 if planned kubelet || planned "path$tab/etc/systemd/"; then retire_kubelet; fi
 # Until it stopped, the kubelet could still mount a volume.

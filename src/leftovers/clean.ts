@@ -1,3 +1,5 @@
+import { backupEnv, backupFolder } from '../host/backup.js';
+import backupScript from '../host/backup.sh';
 import { NodejoinError } from '../model/errors.js';
 import type { Leftover } from '../model/leftovers.js';
 import type { Shell } from '../model/shell.js';
@@ -64,8 +66,8 @@ function planLine(leftover: Leftover): string {
 }
 
 async function runGuarded(shell: Shell, what: string, script: string, runId: string, stdin = ''): Promise<string> {
-  const { code, stdout, stderr } = await shell.run([observe, guards, script].join('\n'), {
-    env: { NODEJOIN_RUN: runId },
+  const { code, stdout, stderr } = await shell.run([observe, backupScript, guards, script].join('\n'), {
+    env: backupEnv(runId),
     stdin,
     timeoutMs: 600_000,
   });
@@ -84,7 +86,7 @@ async function runGuarded(shell: Shell, what: string, script: string, runId: str
   throw new NodejoinError(`Could not ${what} on ${shell.name}: ${said.at(-1) ?? `exit code ${code}`}`, {
     code: 'clean-failed',
     evidence: said.join('\n'),
-    remedy: `Mend that and run the same command again. What was removed so far is in /var/lib/nodejoin/backup on ${shell.name}.`,
+    remedy: `Mend that and run the same command again. What was removed so far is in ${backupFolder} on ${shell.name}.`,
   });
 }
 

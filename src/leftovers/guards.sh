@@ -1,6 +1,7 @@
 #!/bin/sh
 # What cleaning and retiring the kubelet share: the last checks, the backup, and the only code that moves a file.
-# Follows observe.sh. NODEJOIN_RUN is the run's id.
+# Follows observe.sh and backup.sh.
+# shellcheck disable=SC2154 # open_backup sets $backup
 
 fail() {
   printf '%s\n' "$*" >&2
@@ -47,15 +48,9 @@ refuse_other_roles() {
   refuse_if_found foreign-cluster "$(other_distributions)"
 }
 
-# Sets $backup. The steps of one run share a folder.
-open_backup() {
+start_backup() {
   umask 077
-  for backup in /var/lib/nodejoin/backup/*-"$NODEJOIN_RUN"; do
-    if [ -d "$backup" ]; then return; fi
-  done
-  backup=/var/lib/nodejoin/backup/$(date -u +%Y-%m-%dT%H%M%SZ)-$NODEJOIN_RUN
-  (umask 022 && mkdir -p /var/lib/nodejoin)
-  mkdir -p "$backup" || fail "cannot create $backup"
+  open_backup || fail "cannot create $backup"
 }
 
 # Prints a path in the backup that is not taken yet, so that a second attempt never overwrites the first.

@@ -2,7 +2,7 @@
 # Stops the kubelet for good and takes its credentials away. Follows observe.sh and guards.sh.
 
 refuse_other_roles
-open_backup
+start_backup
 retire_kubelet
 # shellcheck disable=SC2154 # open_backup sets it
 echo "backup $backup"

@@ -1,3 +1,6 @@
+/** The most nodes that Kubernetes supports in one cluster. */
+export const mostHosts = 5000;
+
 export interface Taint {
   key: string;
   value?: string;

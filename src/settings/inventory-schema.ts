@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { mostHosts } from '../model/hosts.js';
 import { checkAddress, checkIp, checkUrl, checkZone, parseClock, parseDays, parseDue, parseShare } from './scalars.js';
 import {
   anyScalar,
@@ -15,7 +16,7 @@ import {
   version,
   whole,
 } from './schema-parts.js';
-import { badValue, checkRole, expandNameRange, mostHosts, nodeNameProblem } from './values.js';
+import { badValue, checkRole, expandNameRange, nodeNameProblem } from './values.js';
 import { checkBodyTemplate } from './body-template.js';
 
 const eachOf = (check: (one: string) => void): z.ZodString => checked((range) => expandNameRange(range).forEach(check));

@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { mostHosts } from '../model/hosts.js';
 import type { Expansion, Inventory, InventoryHost, SecretRef, Webhook } from '../model/settings.js';
 import { unique } from '../util/collections.js';
 import { SettingsFile } from './files.js';
@@ -6,7 +7,7 @@ import type { InventoryData, SharedData } from './inventory-schema.js';
 import { locatePlaybook } from './playbook.js';
 import { parseClock, parseDays, parseDue, parseFlag, parseShare } from './scalars.js';
 import { toTaints } from './taints.js';
-import { badValue, expandNameRange, mostHosts, parseDuration } from './values.js';
+import { badValue, expandNameRange, parseDuration } from './values.js';
 
 function secretIn(file: SettingsFile, ref: SecretRef): SecretRef {
   return 'file' in ref ? { file: file.resolve(ref.file) } : ref;

@@ -1,6 +1,6 @@
 // Values that flags and files share. Each parser throws a NodejoinError that names the value and the right form.
 import { invalidInput, type NodejoinError } from '../model/errors.js';
-import type { Taint } from '../model/hosts.js';
+import { mostHosts, type Taint } from '../model/hosts.js';
 import { closest } from '../util/suggest.js';
 
 export function badValue(message: string, remedy: string): NodejoinError {
@@ -115,8 +115,6 @@ export function parseTaint(text: string): Taint {
   }
   return value ? { key, value, effect } : { key, effect };
 }
-
-export const mostHosts = 5000;
 
 /** `node[08:10]` as node08, node09 and node10; text with no range as itself. Also for addresses. */
 export function expandNameRange(text: string): string[] {

@@ -1,6 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { Readable, type Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
+import { backupEnv } from '../host/backup.js';
+import backupScript from '../host/backup.sh';
 import { NodejoinError } from '../model/errors.js';
 import { mustRun, type Shell } from '../model/shell.js';
 import { linesOf } from '../util/text.js';
@@ -30,10 +32,6 @@ export interface SendOptions {
 }
 
 const slowestBytesPerMs = 100;
-
-function backupEnv(backup: Backup | undefined): Record<string, string> {
-  return { NODEJOIN_RUN: backup?.runId ?? '', NODEJOIN_BACKUPS: backup?.folder ?? '/var/lib/nodejoin/backup' };
-}
 
 /** Changes nothing. */
 export async function compareFiles(shell: Shell, files: Outgoing[]): Promise<Change[]> {
@@ -94,8 +92,8 @@ export async function applyChanges(
     runFed(
       shell,
       'write files',
-      shared + receiveScript,
-      { args, env: backupEnv(backup), timeoutMs, signal },
+      backupScript + shared + receiveScript,
+      { args, env: backupEnv(backup?.runId ?? '', backup?.folder), timeoutMs, signal },
       (sink, stop) => writeAll(sources, sink, stop, timeoutMs),
     ),
   );
@@ -111,5 +109,8 @@ export async function sendFiles(shell: Shell, files: Outgoing[], options?: SendO
 /** Takes back changes that were made, wholly or in part, with this backup. */
 export async function revertChanges(shell: Shell, changes: Change[], backup: Backup): Promise<void> {
   const args = changes.flatMap(({ file, state }) => [file.path, state]);
-  await mustRun(shell, 'put the old files back', shared + restoreScript, { args, env: backupEnv(backup) });
+  await mustRun(shell, 'put the old files back', backupScript + restoreScript, {
+    args,
+    env: backupEnv(backup.runId, backup.folder),
+  });
 }

@@ -16,12 +16,3 @@ owner_of() {
     fi
   done
 }
-
-# Sets $backup to the private folder of the run NODEJOIN_RUN, which the cleaning uses too.
-open_backup() {
-  for backup in "$NODEJOIN_BACKUPS"/*-"$NODEJOIN_RUN"; do
-    if [ -d "$backup" ]; then return; fi
-  done
-  backup=$NODEJOIN_BACKUPS/$(date -u +%Y-%m-%dT%H%M%SZ)-$NODEJOIN_RUN
-  mkdir -p "${NODEJOIN_BACKUPS%/*}" && (umask 077 && mkdir -p "$backup")
-}

@@ -1,11 +1,11 @@
 import type { Event, Node, Pod, Service } from 'kubernetes-types/core/v1.js';
 import pLimit from 'p-limit';
+import { toDnsPods } from '../cluster/interpret.js';
 import { nodePath, nodesPath, toClusterNode } from '../cluster/nodes.js';
 import { selectorOf } from '../cluster/objects.js';
 import type { ClusterNode, DnsPod } from '../model/cluster.js';
 import { NodejoinError } from '../model/errors.js';
 import type { Session } from '../model/session.js';
-import { isPodReady } from './node-pods.js';
 import { sharedAnswers } from './waiting.js';
 
 /** A Node, with what its conditions say against it. */
@@ -94,15 +94,7 @@ export class ClusterReader {
     if (!selector) return pods;
     const labelSelector = selectorOf(selector);
     const path = `/api/v1/namespaces/${service.namespace}/pods`;
-    const found = await this.podLists(path, () => this.session.api.list<Pod>(path, { labelSelector }));
-    return found
-      .filter(({ metadata, status }) => !metadata?.deletionTimestamp && status?.phase !== 'Failed')
-      .map((pod) => ({
-        name: pod.metadata?.name ?? '',
-        node: pod.spec?.nodeName ?? '',
-        addresses: pod.status?.podIPs?.flatMap(({ ip }) => ip ?? []) ?? [],
-        ready: isPodReady(pod),
-      }));
+    return toDnsPods(await this.podLists(path, () => this.session.api.list<Pod>(path, { labelSelector })));
   }
 
   /** The warnings that this node's kubelet gave. The API cannot select events by host. */

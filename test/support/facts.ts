@@ -16,8 +16,8 @@ export type FactOverrides = {
 
 export const gibibyte = 1024 ** 3;
 export const runningUnit = { loaded: true, active: true, enabled: true };
-export const absentUnit = { loaded: false, active: false, enabled: false };
-export const systemImages = ['kubesphere/kube-proxy:v1.31.4', 'flannel/flannel:v0.21.3'];
+const absentUnit = { loaded: false, active: false, enabled: false };
+const systemImages = ['kubesphere/kube-proxy:v1.31.4', 'flannel/flannel:v0.21.3'];
 
 /** `host-a` is 192.0.2.11, `host-d` is 192.0.2.14. */
 export function addressFor(name: string): string {

@@ -10,9 +10,9 @@ import { sendFiles } from '../../transfer/send.js';
 import { unique } from '../../util/collections.js';
 import { hostPort, isLoopback } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
-import { readHosts, writeHosts } from '../kubekey/hosts-file.js';
-import { addressesOf, withAddresses, withBlock, withCompleteBlock } from '../kubekey/hosts-text.js';
-import reachScript from '../kubekey/reach-api.sh';
+import { readHosts, writeHosts } from '../hosts-file.js';
+import { addressesOf, withAddresses, withBlock, withCompleteBlock } from '../hosts-text.js';
+import { apiRefusal } from '../reach-api.js';
 import type { Blueprint } from './blueprint.js';
 import { haproxyFiles } from './kubelet-files.js';
 import repointScript from './repoint-pods.sh';
@@ -27,7 +27,7 @@ function addressesOn({ facts }: Peer, name: string): string[] {
 }
 
 async function answers({ cluster }: Session, shell: Shell, address: string): Promise<boolean> {
-  return (await shell.run(reachScript, { args: [address, String(cluster.endpoint.port)] })).code === 0;
+  return (await apiRefusal(shell, address, cluster.endpoint.port)) === undefined;
 }
 
 /** The reference's own way to the API if that works from here, else a control-plane host that answers. */

@@ -1,8 +1,8 @@
-import { updateNode } from '../../cluster/nodes.js';
+import { labelAsWorker } from '../../cluster/nodes.js';
 import type { Engine, Joiner } from '../../model/engine.js';
 import { known } from '../../model/fact.js';
 import { workerLabel } from '../../model/kubekey.js';
-import type { EngineTraits } from '../../model/plan.js';
+import type { EngineTraits, Peer } from '../../model/plan.js';
 import type { Problem } from '../../model/report.js';
 import type { Session } from '../../model/session.js';
 import { groupBy } from '../../util/collections.js';
@@ -13,10 +13,8 @@ import { join, removeTokens } from './join.js';
 import { createReferences, type References } from './references.js';
 import { firewallsOff } from './system.js';
 
-/** No host has a reference yet, so the control plane speaks for the peers' firewall and SELinux. */
-async function traitsOf(session: Session): Promise<EngineTraits> {
-  const { cluster, playbook } = session;
-  const facts = await session.facts(playbook.reference ?? session.controlPlane.name, { only: ['units', 'system'] });
+/** No host has a reference yet, so the likeliest one speaks for the peers' firewall and SELinux. */
+function traitsOf({ cluster, playbook }: Session, { facts }: Peer): EngineTraits {
   const runtimes = groupBy(
     cluster.nodes.filter(({ ready }) => ready),
     ({ runtime }) => `${runtime.name} ${runtime.version}`,
@@ -36,16 +34,6 @@ async function traitsOf(session: Session): Promise<EngineTraits> {
   };
 }
 
-async function labelAsWorker({ api, config }: Session, { spec, reference }: Joiner): Promise<void> {
-  if (!config && !(workerLabel in reference.node.labels)) return;
-  await updateNode(api, spec.name, (node) => {
-    const labels = node.metadata?.labels ?? {};
-    return workerLabel in labels
-      ? undefined
-      : { ...node, metadata: { ...node.metadata, labels: { ...labels, [workerLabel]: '' } } };
-  });
-}
-
 async function finishOne(session: Session, references: References, joiner: Joiner): Promise<Problem[]> {
   const [shell, blueprint] = await Promise.all([
     session.shell(joiner.spec.name),
@@ -53,18 +41,18 @@ async function finishOne(session: Session, references: References, joiner: Joine
   ]);
   const [problems] = await Promise.all([
     settleEndpoint(session, shell, joiner, blueprint),
-    labelAsWorker(session, joiner),
+    (session.config || workerLabel in joiner.reference.node.labels) && labelAsWorker(session.api, joiner.spec.name),
   ]);
   return problems;
 }
 
 /** Joins hosts with `kubeadm join`, after giving each what its reference node has. */
-export async function createKubeadmEngine(session: Session): Promise<Engine> {
+export function createKubeadmEngine(session: Session, likeliestReference: Peer): Engine {
   const references = createReferences(session);
   let tokensRemoved = false;
   return {
     name: 'kubeadm',
-    traits: await traitsOf(session),
+    traits: traitsOf(session, likeliestReference),
     check: (hosts) => check(session, references, hosts),
     join(hosts, progress) {
       tokensRemoved = true;

@@ -1,5 +1,5 @@
 import type { Engine } from '../../model/engine.js';
-import { invalidInput } from '../../model/errors.js';
+import type { KubeKeyConfig } from '../../model/kubekey.js';
 import type { Session } from '../../model/session.js';
 import { check } from './check.js';
 import { finish } from './finish.js';
@@ -11,14 +11,11 @@ import { traitsOf } from './traits.js';
 import { detectVersion } from './version.js';
 
 /** Joins hosts with the operator's own kk, 1.1 to 4. */
-export async function createKubeKeyEngine(session: Session, options: KubeKeyOptions): Promise<Engine> {
-  const { config } = session;
-  if (!config) {
-    throw invalidInput('kk needs a KubeKey config, and none was found.', {
-      code: 'config-missing',
-      remedy: 'Name the config with -f, or use --engine kubeadm.',
-    });
-  }
+export async function createKubeKeyEngine(
+  session: Session,
+  config: KubeKeyConfig,
+  options: KubeKeyOptions,
+): Promise<Engine> {
   const version = await detectVersion(options.kk, config.format, options.env);
   validateLaunch(version, options, config);
   const launch = planLaunch(version, options, config, session.cluster);

@@ -1,8 +1,7 @@
+import { labelAsWorker } from '../../cluster/nodes.js';
 import type { Joiner } from '../../model/engine.js';
-import { workerLabel } from '../../model/kubekey.js';
 import type { Problem } from '../../model/report.js';
 import type { Progress } from '../../model/session.js';
-import { NodejoinError } from '../../model/errors.js';
 import { mapBounded } from '../../util/concurrency.js';
 import { listOf } from '../../util/text.js';
 import { finishHostsFile, restoreHostsFiles } from './hosts-file.js';
@@ -29,7 +28,10 @@ export async function finish(kk: Kk, joiners: Joiner[], resumed: boolean, progre
     const balanced = await mapBounded(hosts, ({ spec }) => finishHostsFile(kk, spec.name));
     return hosts.filter((_, index) => !balanced[index]);
   };
-  let [unbalanced] = await Promise.all([finishHostsFiles(joiners), labelAsWorkers(kk, names)]);
+  let [unbalanced] = await Promise.all([
+    finishHostsFiles(joiners),
+    mapBounded(names, (name) => labelAsWorker(session.api, name)),
+  ]);
   // kk 1 to 3 set up a node's balancer after its join, and a second run skips the join itself.
   if (unbalanced.length > 0 && resumed && version.major < 4 && !session.run.stop.aborted) {
     problems.push(...(await join(kk, unbalanced, progress)).problems);
@@ -45,13 +47,4 @@ export async function finish(kk: Kk, joiners: Joiner[], resumed: boolean, progre
     });
   }
   return problems;
-}
-
-async function labelAsWorkers({ session }: Kk, names: string[]): Promise<void> {
-  const { code, stderr } = await session.api.kubectl(['label', '--overwrite', 'node', ...names, `${workerLabel}=`]);
-  if (code === 0) return;
-  throw new NodejoinError(`Could not give ${listOf(names)} the worker label: ${stderr.trim()}`, {
-    code: 'api-error',
-    remedy: 'Run the same command again.',
-  });
 }

@@ -4,32 +4,16 @@ import { mustRun, type Shell } from '../../model/shell.js';
 import { unique } from '../../util/collections.js';
 import { mapBounded } from '../../util/concurrency.js';
 import { hostPort } from '../../util/ip.js';
-import { linesOf, listOf } from '../../util/text.js';
-import script from './hosts-file.sh';
-import { addressesOf, withAddresses, withCompleteBlock } from './hosts-text.js';
+import { listOf } from '../../util/text.js';
+import { readHosts, writeHosts } from '../hosts-file.js';
+import script from '../hosts-file.sh';
+import { addressesOf, withAddresses, withCompleteBlock } from '../hosts-text.js';
+import { apiRefusal } from '../reach-api.js';
 import type { Kk } from './options.js';
-import reachScript from './reach-api.sh';
 import { nodeOf } from './scope.js';
 
-// latin1 maps bytes to characters one to one, so comments in any encoding survive.
-const encoding = 'latin1';
-
-export async function readHosts(shell: Shell): Promise<{ text: string; note: string | undefined }> {
-  const [text = '', note] = (await mustRun(shell, 'read /etc/hosts', script, { args: ['read'] }))
-    .split('\n')
-    .map((line) => Buffer.from(line, 'base64').toString(encoding));
-  return { text, note: note || undefined };
-}
-
-export async function writeHosts(shell: Shell, text: string): Promise<void> {
-  const stdin = Buffer.from(text, encoding);
-  await mustRun(shell, 'write /etc/hosts', script, { args: ['write', String(stdin.length)], stdin });
-}
-
-/** Why this machine cannot open a new connection to the API at `host`; undefined if it can. */
-async function apiRefusal({ session }: Kk, shell: Shell, host: string): Promise<string | undefined> {
-  const { code, stderr } = await shell.run(reachScript, { args: [host, String(session.cluster.endpoint.port)] });
-  return code === 0 ? undefined : (linesOf(stderr).at(-1) ?? 'no answer in 5 s');
+function refusalAt({ session }: Kk, shell: Shell, host: string): Promise<string | undefined> {
+  return apiRefusal(shell, host, session.cluster.endpoint.port);
 }
 
 /** Has each host note its /etc/hosts before kk rewrites it. */
@@ -74,7 +58,7 @@ async function restoreOne(kk: Kk, name: string): Promise<{ visited: string[]; pr
     }
     await mustRun(shell, 'remove the copy of /etc/hosts', script, { args: ['forget'] });
 
-    const refusal = nodeOf(name, nodes) && (await apiRefusal(kk, shell, endpoint.host));
+    const refusal = nodeOf(name, nodes) && (await refusalAt(kk, shell, endpoint.host));
     if (!refusal) return { visited };
     const problem: Problem = {
       id: 'existing-node-api-unreachable',
@@ -99,7 +83,7 @@ async function restoreOne(kk: Kk, name: string): Promise<{ visited: string[]; pr
 /** A note can be weeks old. It must not undo a move of the API that was made since. */
 async function hasMoved(kk: Kk, shell: Shell, [before]: string[], [now]: string[]): Promise<boolean> {
   if (!before || !now || before === now) return false;
-  return (await apiRefusal(kk, shell, before)) !== undefined && (await apiRefusal(kk, shell, now)) === undefined;
+  return (await refusalAt(kk, shell, before)) !== undefined && (await refusalAt(kk, shell, now)) === undefined;
 }
 
 /** Completes a new node's hosts block. With kk's local balancer, points the endpoint there; false if that is not up. */
@@ -110,7 +94,7 @@ export async function finishHostsFile(kk: Kk, name: string): Promise<boolean> {
   let mended = withCompleteBlock(text, kk.config, domain);
   let balanced = true;
   if (kk.config.settings.internalLoadbalancer === 'haproxy' && addressesOf(text, endpoint.host)[0] !== '127.0.0.1') {
-    balanced = (await apiRefusal(kk, shell, '127.0.0.1')) === undefined;
+    balanced = (await refusalAt(kk, shell, '127.0.0.1')) === undefined;
     if (balanced) mended = withAddresses(mended, endpoint.host, ['127.0.0.1']);
   }
   if (mended !== text) await writeHosts(shell, mended);

@@ -10,7 +10,7 @@ export function wordsOf(text = ''): string[] {
   return text.split(/\s+/).filter(Boolean);
 }
 
-export function unquoted(value: string): string {
+function unquoted(value: string): string {
   return value.trim().replace(/^(["'])(.*)\1$/, '$2');
 }
 

@@ -9,6 +9,7 @@ import { obstaclesOn, readNeeds } from '../../transfer/runnable.js';
 import { applyChanges, compareFiles, revertChanges, type Change } from '../../transfer/send.js';
 import { listOf } from '../../util/text.js';
 import { sameVersion } from '../../util/versions.js';
+import { backupFolder } from '../backup.js';
 import { runSections } from '../facts/run-sections.js';
 import { runtimeSection } from '../facts/runtime.js';
 import { installFromPackages } from './from-packages.js';
@@ -150,7 +151,7 @@ export async function installRuntime(
     await mustRun(shell, `start ${name}`, restartScript, { args: [name], timeoutMs: 300_000 });
     const notes = [
       origin && `${name} ${version} came from ${origin}`,
-      made.some(({ state }) => state === 'differs') && 'what it replaced is in /var/lib/nodejoin/backup',
+      made.some(({ state }) => state === 'differs') && `what it replaced is in ${backupFolder}`,
     ];
     return notes.filter(Boolean).join('; ') || undefined;
   } catch (error) {
@@ -158,9 +159,7 @@ export async function installRuntime(
       await revertChanges(shell, made, backup);
       await shell.run(retreatScript, { args: [name, before?.running ? 'start' : 'stop'], timeoutMs: 130_000 });
     } catch (second) {
-      session.run.log(
-        `${shell.name}: the runtime's old files are still in /var/lib/nodejoin/backup: ${messageOf(second)}`,
-      );
+      session.run.log(`${shell.name}: the runtime's old files are still in ${backupFolder}: ${messageOf(second)}`);
     }
     throw error;
   }

@@ -1,12 +1,15 @@
 #!/bin/sh
-# Comes before every fix. A file is copied to $NODEJOIN_BACKUP before its first change; "note:" lines reach the report.
+# Comes before every fix. A file is copied to the run's backup before its first change; "note:" lines reach the report.
 set -eu
 
 keep_copy() {
-  [ -e "$1" ] && [ ! -e "${NODEJOIN_BACKUP:?}$1" ] || return 0
-  (umask 077 && mkdir -p "$NODEJOIN_BACKUP${1%/*}")
-  cp -pL "$1" "$NODEJOIN_BACKUP$1"
-  echo "note: the files as they were are in $NODEJOIN_BACKUP"
+  [ -e "$1" ] || return 0
+  open_backup
+  copies=${backup:?}/changed
+  [ ! -e "$copies$1" ] || return 0
+  (umask 077 && mkdir -p "$copies${1%/*}")
+  cp -pL "$1" "$copies$1"
+  echo "note: the files as they were are in $copies"
 }
 
 # write_file FILE TEXT. By renaming, so that a full disk cannot leave half an fstab. Links, owner and mode stay.

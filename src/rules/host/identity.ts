@@ -1,31 +1,16 @@
 import { known, need } from '../../model/fact.js';
 import type { Candidate, HostContext } from '../../model/plan.js';
+import { nodeNameProblem } from '../../settings/values.js';
 import { listOf } from '../../util/text.js';
 import { bothSides, type Rule } from '../rule.js';
 import { nodeLink, peerLink } from './node-link.js';
 
-function isNodeName(name: string): boolean {
-  return name.length <= 63 && name.split('.').every((label) => /^[a-z0-9]([a-z0-9-]*[a-z0-9])?$/.test(label));
-}
-
+// The name that it joins under was checked when the command line or the inventory was read.
 const hostnameInvalid: Rule = {
   id: 'hostname-invalid',
   check({ host: { spec, facts } }) {
-    if (!isNodeName(spec.name)) {
-      const suggestion = spec.name
-        .toLowerCase()
-        .replace(/[^a-z0-9]+/g, '-')
-        .slice(0, 63)
-        .replace(/^-|-$/g, '');
-      return {
-        severity: 'error',
-        summary: `"${spec.name}" cannot be the name of a Node.`,
-        evidence: 'A name has at most 63 lower-case letters, digits, dots and dashes.',
-        remedy: `Add the host under another name, such as ${suggestion || 'node-1'}, with --address.`,
-      };
-    }
     const { hostname } = need(facts.system);
-    if (isNodeName(hostname)) return undefined;
+    if (hostname === 'localhost' || !nodeNameProblem(hostname)) return undefined;
     return {
       severity: 'info',
       summary: `The host calls itself "${hostname}", which is no valid Node name; it joins as ${spec.name}.`,

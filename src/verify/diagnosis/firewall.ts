@@ -4,7 +4,8 @@ import { known } from '../../model/fact.js';
 import type { HostFacts } from '../../model/facts.js';
 import { describeWire } from '../../paths/path.js';
 import { type Drop, type Packet, dropsOf } from '../../rules/firewall/walk.js';
-import { addressOf, familyOf, inCidr, prefixOf } from '../../util/ip.js';
+import { routeTo } from '../../rules/host/node-link.js';
+import { addressOf, familyOf, inCidr } from '../../util/ip.js';
 import type { Evidence } from './evidence.js';
 
 export interface Blockage extends Drop {
@@ -29,11 +30,8 @@ export function nodeNamed({ cluster }: Evidence, name: string | undefined): Clus
 
 /** The link that the host would send to this address through. */
 function deviceFor(facts: HostFacts, address: string): string | undefined {
-  const width = (destination: string): number => (destination === 'default' ? 0 : prefixOf(destination));
-  const routes = (known(facts.network)?.routes ?? []).filter(({ destination, family }) =>
-    destination === 'default' ? family === familyOf(address) : inCidr(address, destination),
-  );
-  return routes.sort((a, b) => width(b.destination) - width(a.destination))[0]?.device ?? undefined;
+  const network = known(facts.network);
+  return (network && routeTo(network, address)?.device) ?? undefined;
 }
 
 function blockagesOn(host: string, facts: HostFacts | undefined, flows: Flow[], healthy?: HostFacts): Blockage[] {

@@ -179,14 +179,15 @@ export const checksumOffload: Cause = (subject) => {
   };
 };
 
-function directionOf({ oneWay, node }: Evidence): { words: string; seen?: string } {
-  if (!oneWay) return { words: `both ways between ${node.name} and the other nodes` };
+/** Without `way`, it is both ways or not known. */
+function directionOf({ oneWay, node }: Evidence): { way?: string; seen?: string } {
+  if (!oneWay) return {};
   const { peer, inbound, outbound } = oneWay;
   const fate = (arrived: boolean): string => (arrived ? 'arrive' : 'are lost');
   const seen = `Datagrams from a pod on ${node.name} to one on ${peer} ${fate(outbound)}; those sent the other way ${fate(inbound)}.`;
-  if (inbound === outbound) return { words: `both ways between ${node.name} and the other nodes`, seen };
+  if (inbound === outbound) return { seen };
   return {
-    words: inbound ? `outbound from ${node.name} to the other nodes` : `inbound to ${node.name} from the other nodes`,
+    way: inbound ? `outbound from ${node.name} to the other nodes` : `inbound to ${node.name} from the other nodes`,
     seen,
   };
 }
@@ -197,12 +198,13 @@ function overlay(subject: Case, lost: string[]): Explanation {
   // While calico-node is ready its sessions are up, so their port is open.
   const suspects = transportsTo(evidence, lost[0]).filter(({ kind }) => kind !== 'bgp' || bgp);
   const names = listOf(suspects.map(transportName));
-  const { words, seen } = directionOf(evidence);
+  const { way, seen } = directionOf(evidence);
+  const words = way ?? `both ways between ${subject.name} and the other nodes`;
   const address = listOf(evidence.node.addresses);
   const ipip = suspects.some(({ kind }) => kind === 'ipip') ? ' A rule for all TCP and UDP does not cover IPIP.' : '';
   return {
     id: 'overlay-blocked',
-    summary: `Pods on ${subject.name} are cut off from ${listOf(lost, 4)}: ${names || 'routed pod traffic'} does not get through ${words}.`,
+    summary: `Pods on ${subject.name} are cut off from ${listOf(lost, 4)}: ${names || 'routed pod traffic'} does not get through${way ? ` ${way}` : ''}.`,
     evidence: lines(
       seen,
       bgp,

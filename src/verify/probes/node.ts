@@ -10,7 +10,7 @@ export function judgeReady(node: NodeView): Observation {
   return failed('node-ready', node.complaints.join('; ') || 'the kubelet has not reported yet');
 }
 
-export function stateOf({ pod, ready }: SystemPod): string {
+function stateOf({ pod, ready }: SystemPod): string {
   if (!pod) return 'no pod on this node';
   return ready ? 'ready' : troubleOf(pod);
 }

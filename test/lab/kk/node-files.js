@@ -1,6 +1,6 @@
 // The files that make a node look as KubeKey leaves it, as maps from path to text.
 
-export const ENDPOINT = 'lb.kubesphere.local';
+const ENDPOINT = 'lb.kubesphere.local';
 
 /** The cgroupfs driver and the last two containerd settings are what a nested host needs. */
 export function runtimeSettings({ runtime, registry, pause, authority }) {

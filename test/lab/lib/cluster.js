@@ -20,7 +20,7 @@ function manifest(state, name) {
   return labFile(`manifests/${name}.yaml`).replace(/\$([A-Z_]+)/g, (_, key) => values[key]);
 }
 
-export function blockFor(hosts) {
+function blockFor(hosts) {
   return hostsBlock(
     hosts.map((name) => ({ name, internalAddress: addressOf(name) })),
     API_ADDRESS,

@@ -4,7 +4,7 @@ import { judgeHost } from '../../../src/rules/index.js';
 import { canSandbox, sandbox, type Sandbox } from '../../support/sandbox.js';
 import { contextOf, type Scenario } from '../rules/scenario.js';
 
-const backup = '/var/lib/nodejoin/backup/run-1/changed';
+const backup = '/var/lib/nodejoin/backup/*-run-1/changed';
 
 /** Applies the fix that a rule proposes, twice: the second time may change no file. */
 async function fix(host: Sandbox, id: string, scenario: Scenario) {
@@ -37,7 +37,9 @@ describe.runIf(canSandbox())('in a sandbox, with stand-ins for the services', ()
       printf 'net.ipv4.ip_forward=0\\r\\nnet.ipv4.ip_forward_use_pmtu = 0' >sysctl.conf; chmod 600 sysctl.conf
       echo ' net/ipv4/ip_forward = 0' >sysctl.d/zzz.conf; echo 'net.ipv4.ip_forward = 1' >sysctl.d/fine.conf
       echo 0 >/proc/sys/net/ipv4/ip_forward`);
-    expect(await fix(host, 'forwarding-off', { host: { sysctl: { live: {} } } })).toContain(backup);
+    expect(await fix(host, 'forwarding-off', { host: { sysctl: { live: {} } } })).toMatch(
+      /in \/var\/lib\/nodejoin\/backup\/[\dT-]+Z-run-1\/changed$/,
+    );
 
     expect(
       await host.sh(

@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { addressesOf } from '../../../src/engines/kubekey/hosts-text.js';
+import { addressesOf } from '../../../src/engines/hosts-text.js';
 import { candidate, docker, runningUnit } from '../../support/facts.js';
 import { configText, endpoint, hostsFile, inventoryText, joiner, success, world } from './world.js';
 
@@ -227,7 +227,7 @@ describe('the existing nodes', () => {
     }
     await (await place.engine({ isolate: true })).finish([joiner()], () => {});
     expect(addressesOf(place.machine('host-b').hosts, endpoint)).toEqual(['127.0.0.1']);
-    expect(place.kubectlCalls).toEqual([['label', '--overwrite', 'node', 'host-d', 'node-role.kubernetes.io/worker=']]);
+    expect(place.labelled).toEqual({ 'host-d': { 'node-role.kubernetes.io/worker': '' } });
   });
 
   it('keep the new line where only that one works', async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { addressesOf, withAddresses } from '../../../src/engines/kubekey/hosts-text.js';
+import { addressesOf, withAddresses } from '../../../src/engines/hosts-text.js';
 import { causeOf, claimsSuccess, createLineCleaner, readFailure, stepOf } from '../../../src/engines/kubekey/log.js';
 import { parseVersion } from '../../../src/engines/kubekey/version.js';
 

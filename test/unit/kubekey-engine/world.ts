@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { toClusterNode } from '../../../src/cluster/nodes.js';
 import { createKubeKeyEngine } from '../../../src/engines/kubekey/engine.js';
-import hostsScript from '../../../src/engines/kubekey/hosts-file.sh';
+import hostsScript from '../../../src/engines/hosts-file.sh';
 import inspectScript from '../../../src/engines/kubekey/inspect.sh';
-import reachScript from '../../../src/engines/kubekey/reach-api.sh';
+import reachScript from '../../../src/engines/reach-api.sh';
 import retireScript from '../../../src/engines/kubekey/retire-unit.sh';
 import { parseKubeKeyConfig } from '../../../src/kubekey-config/index.js';
 import { candidate, clusterSnapshot, peer } from '../../support/facts.js';
@@ -141,7 +141,7 @@ export function world({
   };
 
   const [stop, kill] = [new AbortController(), new AbortController()];
-  const kubectlCalls: string[][] = [];
+  const labelled = {};
   const session: any = {
     run: {
       id: 'run',
@@ -159,7 +159,8 @@ export function world({
         return list();
       },
       watch: async (_path, _options, done) => ({ items: list(), done: done(list()) }),
-      kubectl: async (args) => (kubectlCalls.push(args), ok()),
+      get: async (path) => node(path.split('/').at(-1)),
+      replace: async (_path, written) => ((labelled[written.metadata.name] = written.metadata.labels), written),
     },
     shell: async (name) => {
       if (machine(name).down) throw new Error(`${name} refused the connection`);
@@ -168,7 +169,7 @@ export function world({
   };
 
   const engine = (options = {}) =>
-    createKubeKeyEngine(session, {
+    createKubeKeyEngine(session, session.config, {
       kk: path('kk'),
       args: [],
       env: { PATH: `${folder}:${process.env.PATH}` },
@@ -183,5 +184,5 @@ export function world({
     const copy = parseKubeKeyConfig({ path: 'copy', bytes: readFileSync(path(`copy.${n}`)) });
     return { cwd, zone, mode, args, copy, names: copy.hosts.map((host) => host.name) };
   };
-  return { folder, path, has, read, session, machine, held, engine, call, stop, kill, kubectlCalls };
+  return { folder, path, has, read, session, machine, held, engine, call, stop, kill, labelled };
 }

@@ -216,7 +216,6 @@ export const hostCases: Cases = {
     ['small', 'warning', { host: disk(2, 8) }],
   ],
   'hostname-invalid': [
-    ["the Node's name", 'error', { spec: { name: 'VM_0_14' } }],
     ["the host's own", 'info', { host: { system: { hostname: 'VM_0_14' } } }],
     ['another valid one', 'quiet', { host: { system: { hostname: 'localhost.localdomain' } } }],
   ],

@@ -32,7 +32,7 @@ export const directEngine: Partial<EngineTraits> = {
   adaptsCgroupDriver: false,
 };
 
-export const today = Date.UTC(2030, 0, 1);
+const today = Date.UTC(2030, 0, 1);
 
 export const certificate = (name: string, daysLeft: number) => ({
   file: `/etc/kubernetes/pki/${name}.crt`,

@@ -1,5 +1,5 @@
-import type { ConfigHost, KubeKeyConfig } from '../../model/kubekey.js';
-import { unique } from '../../util/collections.js';
+import type { ConfigHost, KubeKeyConfig } from '../model/kubekey.js';
+import { unique } from '../util/collections.js';
 
 // Edits of the text of /etc/hosts. Lines that an edit does not concern keep their bytes.
 
