@@ -32,7 +32,7 @@ export const FAULTS = { ...HOST_FAULTS, ...NETWORK_FAULTS, ...LEFTOVER_FAULTS, .
 const PLACES = ['host', 'controlPlane', 'fabric', 'bastion'];
 const recordFile = (host) => join(hostDir(host), 'faults');
 
-function planted(host) {
+export function planted(host) {
   return existsSync(recordFile(host)) ? readFileSync(recordFile(host), 'utf8').trim().split('\n') : [];
 }
 
