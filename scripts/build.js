@@ -5,15 +5,40 @@ import { join, resolve } from 'node:path';
 import { build } from 'esbuild';
 
 const root = resolve(import.meta.dirname, '..');
-const { metafile } = await build({
+const shared = {
   absWorkingDir: root,
-  entryPoints: ['src/cli/main.ts'],
   outdir: 'dist',
   bundle: true,
-  splitting: true,
-  format: 'esm',
   platform: 'node',
   target: 'node20',
+  loader: { '.sh': 'text' },
+  // Names stay, so that a stack trace in a journal can be read.
+  minifyWhitespace: true,
+  lineLimit: 120,
+  metafile: true,
+};
+
+// The argument parser is CommonJS, since Node's loader of ES modules would add a fifth to the time of --help.
+const parser = build({
+  ...shared,
+  entryPoints: ['src/cli/main.ts'],
+  format: 'cjs',
+  define: { 'import.meta.dirname': '__dirname' },
+  plugins: [
+    {
+      name: 'runner-apart',
+      setup: ({ onResolve }) =>
+        onResolve({ filter: /^\.\/execute\.js$/ }, () => ({ path: './execute.mjs', external: true })),
+    },
+  ],
+});
+
+const runner = build({
+  ...shared,
+  entryPoints: ['src/cli/execute.ts'],
+  format: 'esm',
+  splitting: true,
+  outExtension: { '.js': '.mjs' },
   // ssh2 tries these native speed-ups, and does without them.
   external: ['cpu-features', '*.node'],
   // What the CommonJS libraries expect.
@@ -21,16 +46,13 @@ const { metafile } = await build({
     js: "import { createRequire as requireFor } from 'node:module'; const require = requireFor(import.meta.url);",
   },
   define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
-  loader: { '.sh': 'text' },
-  // Names stay, so that a stack trace in a journal can be read.
-  minifyWhitespace: true,
-  lineLimit: 120,
-  metafile: true,
 });
 
+const metafiles = (await Promise.all([parser, runner])).map(({ metafile }) => metafile);
 for (const file of readdirSync(join(root, 'dist'))) {
-  if (!(`dist/${file}` in metafile.outputs)) rmSync(join(root, 'dist', file));
+  if (!metafiles.some(({ outputs }) => `dist/${file}` in outputs)) rmSync(join(root, 'dist', file));
 }
+writeFileSync(join(root, 'dist/package.json'), '{ "type": "commonjs" }\n');
 
 function noticeOf(folder) {
   const read = (file) => readFileSync(join(root, folder, file), 'utf8');
@@ -39,7 +61,7 @@ function noticeOf(folder) {
   return [`== ${name} ${version} ${license}`, ...texts.map(read)].join('\n\n');
 }
 
-const libraries = Object.keys(metafile.inputs).flatMap(
-  (file) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? [],
-);
+const libraries = metafiles
+  .flatMap(({ inputs }) => Object.keys(inputs))
+  .flatMap((file) => /.*node_modules\/(@[^/]+\/)?[^/]+/.exec(file)?.[0] ?? []);
 writeFileSync(join(root, 'dist/LICENSES.txt'), [...new Set(libraries)].sort().map(noticeOf).join('\n\n'));

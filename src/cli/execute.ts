@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import type { Command, Invocation } from '../commands/invocation.js';
 import type { Options } from '../commands/options.js';
-import { explained, invalidInput, messageOf, type NodejoinError } from '../model/errors.js';
+import { explained, invalidInput, messageOf } from '../model/errors.js';
 import { exitCodes, gravest, type Report } from '../model/report.js';
 import { renderJunit } from '../report/junit.js';
 import { createRun, defaultStateFolder, discardRun, newRunId, saveReport } from '../report/run-store.js';
@@ -17,9 +17,20 @@ import { listenForSignals } from './signals.js';
 const unattended = ['expand'];
 const unrecorded = ['', 'status', 'schedule', 'config hosts'];
 
-export function usageError(command: string, message: string): NodejoinError {
-  return invalidInput(message, { code: 'usage', remedy: `See \`nodejoin ${command}${command && ' '}--help\`.` });
-}
+const commands = {
+  add: async (): Promise<Command> => (await import('../commands/add.js')).add,
+  check: async (): Promise<Command> => (await import('../commands/add.js')).check,
+  verify: async (): Promise<Command> => (await import('../commands/verify.js')).verify,
+  clean: async (): Promise<Command> => (await import('../commands/clean.js')).clean,
+  remove: async (): Promise<Command> => (await import('../commands/remove.js')).remove,
+  expand: async (): Promise<Command> => (await import('../commands/expand.js')).expand,
+  schedule: async (): Promise<Command> => (await import('../commands/schedule.js')).schedule,
+  status: async (): Promise<Command> => (await import('../commands/status.js')).status,
+  'config hosts': async (): Promise<Command> => (await import('../commands/config.js')).configHosts,
+  'config add': async (): Promise<Command> => (await import('../commands/config.js')).configAdd,
+};
+
+export type CommandName = keyof typeof commands;
 
 function recordError({ report, run, options }: Invocation, thrown: unknown): void {
   const { code, message, remedy, evidence, file, line, outcome, cause } = explained(thrown);
@@ -50,12 +61,7 @@ function flushed(stream: NodeJS.WriteStream, text: string | Buffer): Promise<unk
   return new Promise((resolve) => stream.write(text, resolve));
 }
 
-export async function execute(
-  name: string,
-  load: () => Promise<Command>,
-  names: string[],
-  options: Options,
-): Promise<never> {
+async function execute(name: string, load: () => Promise<Command>, names: string[], options: Options): Promise<never> {
   // A closed pipe or a hung-up terminal must not end a run halfway.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
   const interruption = listenForSignals((line) => ui.say(line));
@@ -103,9 +109,8 @@ export async function execute(
   };
 
   try {
-    await (
-      await load()
-    )(invocation, names);
+    const command = await load();
+    await command(invocation, names);
   } catch (error) {
     recordError(invocation, run.stop.aborted ? run.stop.reason : error);
   }
@@ -131,4 +136,14 @@ export async function execute(
       : (ownText ?? gap + renderReport(scrubbed(report), viewOf(stream), shownPlan)),
   );
   process.exit(report.outcome === 'interrupted' ? (interruption.exitCode() ?? 130) : exitCodes[report.outcome]);
+}
+
+export function runCommand(name: CommandName, names: string[], options: Options): Promise<never> {
+  return execute(name, commands[name], names, options);
+}
+
+/** A command line that cannot be read ends like any other bad input. `name` is empty if it names no command. */
+export function refuseUsage(name: string, message: string, json: boolean): Promise<never> {
+  const error = invalidInput(message, { code: 'usage', remedy: `See \`nodejoin ${name}${name && ' '}--help\`.` });
+  return execute(name, () => Promise.reject(error), [], { json, kkArgs: [] });
 }

@@ -2,4 +2,4 @@
 // Only the argument parser loads up front, so that --help is as quick as Node itself.
 import { runProgram } from './program.js';
 
-await runProgram(process.argv.slice(2));
+void runProgram(process.argv.slice(2));

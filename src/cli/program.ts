@@ -1,21 +1,16 @@
 import { readFileSync } from 'node:fs';
 import { Argument, Command, CommanderError, Option } from 'commander';
-import type { Command as Job } from '../commands/invocation.js';
 import type { Options } from '../commands/options.js';
 import { packageRoot } from '../package-root.js';
+import type { CommandName } from './execute.js';
 import { addFlags } from './flags.js';
 
-type Start = (
-  name: string,
-  load: () => Promise<Job>,
-  names: string[],
-  options: Omit<Options, 'kkArgs'>,
-) => Promise<void>;
+type Start = (name: CommandName, names: string[], options: Omit<Options, 'kkArgs'>) => Promise<void>;
 
 const yes = ['-y, --yes', 'do not ask'] as const;
 
 function describeProgram(start: Start): Command {
-  const { version } = JSON.parse(readFileSync(`${packageRoot}package.json`, 'utf8')) as { version: string };
+  const { version } = JSON.parse(readFileSync(`${packageRoot}/package.json`, 'utf8')) as { version: string };
   const program = new Command('nodejoin')
     .description(
       'Adds machines to a KubeKey cluster, and holds each node until a pod on it has proved DNS and the network.',
@@ -28,30 +23,18 @@ function describeProgram(start: Start): Command {
     .exitOverride()
     .configureOutput({ outputError: () => undefined });
 
-  const declare = (
-    parent: Command,
-    usage: string,
-    summary: string,
-    example: string,
-    load: () => Promise<Job>,
-  ): Command => {
+  const declare = (parent: Command, usage: string, summary: string, example: string): Command => {
     const command = parent
       .command(usage)
       .description(summary)
       .addHelpText('after', `\nExample:\n  nodejoin ${example}`);
     const name = parent === program ? command.name() : `${parent.name()} ${command.name()}`;
-    return command.action(() => start(name, load, command.args, command.opts()));
+    return command.action(() => start(name as CommandName, command.args, command.opts()));
   };
   const joining = ['files', 'cluster', 'login', 'node', 'join', 'fixes', 'output'] as const;
 
   addFlags(
-    declare(
-      program,
-      'add <hosts...>',
-      'check, fix, join, verify and release hosts',
-      'add host-d --label pool=ci --yes',
-      async () => (await import('../commands/add.js')).add,
-    )
+    declare(program, 'add <hosts...>', 'check, fix, join, verify and release hosts', 'add host-d --label pool=ci --yes')
       .option(...yes)
       .option('--check', 'the same as `nodejoin check`'),
     [...joining],
@@ -62,7 +45,6 @@ function describeProgram(start: Start): Command {
       'check <hosts...>',
       'show the findings and the plan; change nothing',
       'check host-d host-e --json',
-      async () => (await import('../commands/add.js')).check,
     ),
     [...joining],
   );
@@ -72,7 +54,6 @@ function describeProgram(start: Start): Command {
       'verify [nodes...]',
       'probe nodes, name what is broken, and release held nodes that pass',
       'verify host-d -p kubesphere-devops',
-      async () => (await import('../commands/verify.js')).verify,
     )
       .option('--all', 'every node of the cluster')
       .option('--cordon', 'cordon a node that fails')
@@ -85,7 +66,6 @@ function describeProgram(start: Start): Command {
       'clean <hosts...>',
       'remove what earlier joins left, keeping a backup on the host',
       'clean host-d --check',
-      async () => (await import('../commands/clean.js')).clean,
     )
       .option(...yes)
       .option('--check', 'only list what would be removed'),
@@ -97,7 +77,6 @@ function describeProgram(start: Start): Command {
       'remove <nodes...>',
       'drain workers and take them out of the cluster and the config',
       'remove host-d --timeout 10m',
-      async () => (await import('../commands/remove.js')).remove,
     )
       .option(...yes)
       .option('--unreachable', 'drop a dead host without logging in to it')
@@ -111,59 +90,35 @@ function describeProgram(start: Start): Command {
       'expand',
       "add the inventory's hosts that are due, unattended",
       'expand -i /etc/nodejoin/nodejoin.yaml --check',
-      async () => (await import('../commands/expand.js')).expand,
     )
       .option('--check', 'only show what it would do')
       .addOption(new Option(...yes).hideHelp()),
     ['files', 'cluster', 'join', 'fixes', 'output'],
   );
   addFlags(
-    declare(
-      program,
-      'schedule',
-      'print or install a timer that runs `expand`',
-      'schedule --every 15m --install',
-      async () => (await import('../commands/schedule.js')).schedule,
-    )
+    declare(program, 'schedule', 'print or install a timer that runs `expand`', 'schedule --every 15m --install')
       .option('--every <duration>', 'how often, such as 15m')
       .addOption(new Option('--install', 'install and start the systemd timer').conflicts(['uninstall', 'cron']))
       .addOption(new Option('--uninstall', 'stop and remove it').conflicts('cron'))
       .option('--cron', 'print a crontab line'),
     ['files', 'cluster', 'output'],
   );
-  addFlags(
-    declare(
-      program,
-      'status',
-      'show inventory, config and cluster side by side',
-      'status --json',
-      async () => (await import('../commands/status.js')).status,
-    ),
-    ['files', 'cluster', 'output'],
-  );
+  addFlags(declare(program, 'status', 'show inventory, config and cluster side by side', 'status --json'), [
+    'files',
+    'cluster',
+    'output',
+  ]);
 
   const config = program
     .command('config')
     .description('read or edit a KubeKey config, offline')
     .addHelpText('after', '\nExample:\n  nodejoin config hosts -f config-sample.yaml');
   addFlags(
-    declare(
-      config,
-      'hosts',
-      'list the hosts and roles as kk reads them',
-      'config hosts -f config-sample.yaml',
-      async () => (await import('../commands/config.js')).configHosts,
-    ),
+    declare(config, 'hosts', 'list the hosts and roles as kk reads them', 'config hosts -f config-sample.yaml'),
     ['files', 'output'],
   );
   addFlags(
-    declare(
-      config,
-      'add <host>',
-      'add one worker',
-      'config add host-d --address 192.0.2.14 --stdout',
-      async () => (await import('../commands/config.js')).configAdd,
-    )
+    declare(config, 'add <host>', 'add one worker', 'config add host-d --address 192.0.2.14 --stdout')
       .option('--stdout', 'print the new file and leave the old')
       .addOption(new Option('--arch <arch>', "the host's architecture").choices(['amd64', 'arm64']))
       .addOption(new Option(...yes).hideHelp()),
@@ -184,8 +139,8 @@ function describeProgram(start: Start): Command {
 export async function runProgram(words: string[]): Promise<void> {
   const split = words.includes('--') ? words.indexOf('--') : words.length;
   const [own, kkArgs] = [words.slice(0, split), words.slice(split + 1)];
-  const start: Start = async (name, load, names, options) =>
-    (await import('./execute.js')).execute(name, load, names, { ...options, kkArgs });
+  const start: Start = async (name, names, options) =>
+    (await import('./execute.js')).runCommand(name, names, { ...options, kkArgs });
   const program = describeProgram(start);
   try {
     await program.parseAsync(own, { from: 'user' });
@@ -194,7 +149,6 @@ export async function runProgram(words: string[]): Promise<void> {
     if (error.exitCode === 0) return;
     const name = program.commands.find((command) => command.name() === own[0])?.name() ?? '';
     const message = error.code === 'commander.help' ? 'no command was given' : error.message.replace(/^error: /, '');
-    const { usageError } = await import('./execute.js');
-    await start(name, () => Promise.reject(usageError(name, message)), [], { json: own.includes('--json') });
+    await (await import('./execute.js')).refuseUsage(name, message, own.includes('--json'));
   }
 }

@@ -4,9 +4,8 @@ import type { LeftoverFacts, MembershipFacts } from './leftovers.js';
 
 export interface SystemFacts {
   hostname: string;
-  /** ID, VERSION_ID and PRETTY_NAME of os-release. */
+  /** ID and PRETTY_NAME of os-release. */
   osId: string;
-  osVersion: string;
   osName: string;
   kernel: string;
   /** In Kubernetes' words: `amd64`, `arm64`. */
@@ -208,7 +207,7 @@ export interface HostFacts {
   system: Fact<SystemFacts>;
   /** Paths of those commands of interest that the host has. */
   commands: Fact<Record<string, string>>;
-  /** By name without `.service`: kubelet, docker, containerd, firewalld, ufw, the time daemons, ... */
+  /** By name without `.service`: kubelet, docker, containerd, firewalld, ufw, NetworkManager and chrony's two. */
   units: Fact<Record<string, UnitState>>;
   runtime: Fact<RuntimeFacts>;
   network: Fact<NetworkFacts>;

@@ -75,7 +75,6 @@ function healthyValues(name: string): Values {
     system: {
       hostname: name,
       osId: 'ubuntu',
-      osVersion: '22.04',
       osName: 'Ubuntu 22.04.4 LTS',
       kernel: '5.15.0-105-generic',
       arch: 'amd64',

@@ -25,7 +25,6 @@ export const systemSection: FactSection<SystemFacts> = {
     return {
       hostname: values.hostname ?? '',
       osId: (os.ID ?? 'linux').toLowerCase(),
-      osVersion: os.VERSION_ID ?? '',
       osName: os.PRETTY_NAME ?? 'Linux',
       kernel,
       arch: architectures[machine] ?? machine,
@@ -40,21 +39,14 @@ export const systemSection: FactSection<SystemFacts> = {
   },
 };
 
-const otherCommands = wordsOf(`
-  bash sudo ip ip6tables nft nsenter ss tc modprobe sha256sum gzip systemctl bpftool ovs-vsctl
-  kubelet kubeadm kubectl crictl docker dockerd cri-dockerd containerd ctr runc podman
-  iptables-legacy iptables-nft chronyc ntpd firewall-cmd ufw nmcli`);
-
 export const commandsSection: FactSection<Record<string, string>> = {
   script: commandsScript,
   timeoutSeconds: 15,
-  env: () => ({ NODEJOIN_COMMANDS: [...packageCommands, ...otherCommands].join(' ') }),
+  env: () => ({ NODEJOIN_COMMANDS: [...packageCommands, 'iptables-legacy', 'iptables-nft'].join(' ') }),
   parse: (output) => Object.fromEntries(linesOf(output).map((path) => [basename(path), path])),
 };
 
-const units = wordsOf(`
-  kubelet docker containerd cri-docker crio etcd firewalld ufw iptables nftables NetworkManager systemd-resolved
-  chronyd chrony ntpd ntp ntpsec systemd-timesyncd iscsid keepalived`);
+const units = wordsOf('kubelet docker containerd firewalld ufw NetworkManager chronyd chrony');
 
 export const unitsSection: FactSection<Record<string, UnitState>> = {
   script: unitsScript,

@@ -12,7 +12,6 @@ test('system', () => {
   expect([centos7, ubuntu, rocky, openEuler].map(({ system }) => systemSection.parse(system))).toMatchObject([
     {
       osId: 'centos',
-      osVersion: '7',
       arch: 'amd64',
       packageManager: 'yum',
       selinux: 'enforcing',
