@@ -1,11 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fingerprintsOf } from '../leftovers/authorities.js';
 import type { ClusterSnapshot } from '../model/cluster.js';
-import { explained, invalidInput, NodejoinError } from '../model/errors.js';
+import { explained, hasCode, invalidInput, messageOf, NodejoinError } from '../model/errors.js';
 import type { KubeApi } from '../model/kube-api.js';
 import { mustRun, type Shell } from '../model/shell.js';
 import { localShell } from '../ssh/local-shell.js';
 import controlPlaneScript from './control-plane.sh';
+import etcdStoppedScript from './etcd-stopped.sh';
 import { adminKubeconfig, createKubeApi, requestSeconds } from './kubectl.js';
 import { startProxy } from './proxy.js';
 import { readSnapshot } from './snapshot.js';
@@ -23,6 +24,18 @@ export interface Access {
 // How long a silent control-plane host keeps the next one waiting.
 const headStartMs = 3000;
 
+/** Throws the API's failure, under etcd's name if that is stopped: the API itself only times out. */
+async function blameEtcd(controlPlane: Shell, error: unknown): Promise<never> {
+  if (!hasCode(error, 'api-unreachable', 'api-error')) throw error;
+  const stopped = await controlPlane.run(etcdStoppedScript).catch(() => undefined);
+  if (stopped?.code !== 0) throw error;
+  throw new NodejoinError(`The API does not answer on ${controlPlane.name}, where etcd is not running.`, {
+    code: 'etcd-quorum-lost',
+    evidence: messageOf(error),
+    remedy: 'Bring etcd back first; `journalctl -u etcd` there says why it stopped. Then run the same command again.',
+  });
+}
+
 async function accessThrough(controlPlane: Shell, kubeconfig: string | undefined): Promise<Access> {
   const proxy = kubeconfig ? undefined : startProxy(controlPlane, adminKubeconfig, requestSeconds * 1000);
   const api = createKubeApi(kubeconfig ? localShell() : controlPlane, kubeconfig ?? adminKubeconfig, proxy);
@@ -31,7 +44,7 @@ async function accessThrough(controlPlane: Shell, kubeconfig: string | undefined
       identity,
       offsetMs: parseInt(identity) * 1000 - Date.now(),
     })),
-    readSnapshot(api),
+    readSnapshot(api).catch((error: unknown) => blameEtcd(controlPlane, error)),
   ]);
   if (kubeconfig && !fingerprintsOf(cluster.caCertificate).some((ca) => fingerprintsOf(identity).includes(ca))) {
     throw invalidInput(`${kubeconfig} leads to another cluster: its CA is not the one on ${controlPlane.name}.`, {

@@ -78,6 +78,38 @@ describe('faults', () => {
     },
   );
 
+  test.runIf(!onDocker)('of the login block each host under its own id', async () => {
+    using('host-d', 'host-e', 'host-f');
+    await Promise.all([plant('host-d', 'ssh-auth'), plant('host-e', 'ssh-timeout'), plant('host-f', 'sudo-unusable')]);
+    const { code, hosts, text } = await run('check', 'host-d', 'host-e', 'host-f');
+    expect(code, text).toBe(3);
+    expect(findingsOf(hosts['host-d'])).toEqual({ 'ssh-auth': 'error none' });
+    expect(findingsOf(hosts['host-e'])).toEqual({ 'ssh-unreachable': 'error none' });
+    expect(findingsOf(hosts['host-f'])).toMatchObject({ 'sudo-unusable': 'error none' });
+  });
+
+  test.runIf(!onDocker)('that only kk would meet are named for it, and not for the kubeadm engine', async () => {
+    onTestFinished(async () => void (await heal('host-c', 'host-d')));
+    await plant('host-c', 'kk-rewrites-existing');
+    await plant('host-d', 'kk-download', 'first-master-join-config');
+    const throughKk = await run('check', 'host-d');
+    expect(findingsOf(throughKk.report), throughKk.text).toMatchObject({
+      'kk-rewrites-existing': 'warning none',
+      'kk-download': 'info none',
+      'first-master-join-config': 'error none',
+    });
+    const direct = await run('check', 'host-d', '--engine', 'kubeadm');
+    expect(direct.code, direct.text).toBe(6);
+  });
+
+  test.runIf(!onDocker)('of a path that no link shows are found by full-size packets', async () => {
+    using('host-d');
+    await plant('host-d', 'mtu-mismatch-path');
+    const { code, hosts, text } = await run('check', 'host-d');
+    expect(code, text).toBe(3);
+    expect(findingsOf(hosts['host-d'])['mtu-mismatch']).toBe('error none');
+  });
+
   describe.runIf(onDocker)('of the cluster', () => {
     afterEach(() => heal('host-d'));
 
@@ -94,7 +126,8 @@ describe('faults', () => {
       expect(findingsOf(report)['cluster-certs-expired']).toBe('error none');
     });
 
-    test.each(['config-drift', 'pod-cidr-exhausted', 'token-invalid'])('%s stops the run under that id', async (id) => {
+    const stoppers = ['config-drift', 'pod-cidr-exhausted', 'token-invalid', 'etcd-quorum-lost'];
+    test.each(stoppers)('%s stops the run under that id', async (id) => {
       await plant('host-d', id);
       const { code, report, text } = await run('check', 'host-d');
       expect([1, 3], text).toContain(code);
@@ -144,6 +177,14 @@ describe.runIf(!onDocker)('fixes', () => {
     expect(code, text).toBe(1);
     expect(findingsOf(hosts['host-d'])['clock-skew']).toBe('error failed');
     expect((await kubectlJson('get', 'nodes')).items.map(({ metadata }) => metadata.name)).not.toContain('host-d');
+  });
+
+  test('bring a clock into step by starting time sync', async () => {
+    using('host-d');
+    await plant('host-d', 'clock-skew-until-sync');
+    expect(await lab('status')).toMatch(/^host-d .* clock-skew-until-sync$/m);
+    const { hosts, text } = await fixOnly('host-d');
+    expect(findingsOf(hosts['host-d'])['clock-skew'], text).toBe('error done');
   });
 
   test("wait out another package manager's lock", async () => {

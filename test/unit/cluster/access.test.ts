@@ -43,6 +43,18 @@ describe('access to the cluster', () => {
     });
   });
 
+  it.each([
+    [0, 'etcd-quorum-lost'],
+    [1, 'api-error'],
+  ])('blames a failing API on etcd only if that is stopped', async (stopped, code) => {
+    const run = async (script) => {
+      if (script.includes('is-active etcd')) return { code: stopped, stdout: '', stderr: '' };
+      if (script.includes('ca.crt')) return host('cp1').run(script);
+      return { code: 1, stdout: '', stderr: 'Error from server: etcdserver: request timed out' };
+    };
+    await expect(reachCluster(['cp1'], async (name) => ({ name, run }), undefined)).rejects.toMatchObject({ code });
+  });
+
   it("takes a kubeconfig only if it has this cluster's CA", async () => {
     await expect(reachCluster(['cp1'], async (name) => host(name), 'given')).resolves.toHaveProperty('api');
     await expect(reachCluster(['cp1'], async (name) => host(name, 'theirs'), 'given')).rejects.toMatchObject({
