@@ -51,9 +51,9 @@ function mapStrings(value: unknown, key: string, change: (text: string, key: str
   if (value instanceof Date) return value.toISOString().replace('T00:00:00.000Z', '');
   if (Array.isArray(value)) return value.map((item) => mapStrings(item, key, change));
   if (value === null || typeof value !== 'object') return value;
-  return Object.fromEntries(
-    Object.entries(value).map(([name, inner]) => [change(name, ''), mapStrings(inner, name, change)]),
-  );
+  // To the API, a key that was left empty is absent.
+  const given = Object.entries(value).filter(([, inner]) => inner !== null);
+  return Object.fromEntries(given.map(([name, inner]) => [change(name, ''), mapStrings(inner, name, change)]));
 }
 
 /** Fills `$NAME` and `${NAME}` after parsing, so that a value can never change the manifest's structure. */

@@ -99,4 +99,13 @@ describe('a smoke Job', () => {
     });
     expect(JSON.stringify(first)).not.toContain('"old"');
   });
+
+  it('takes a key that was left empty as absent, as the API does', () => {
+    const template = '{ metadata: { labels: }, spec: { restartPolicy: , containers: [{ name: a }] } }';
+    const job = fillJob('job.yaml', `kind: Job\nmetadata:\nspec: { backoffLimit: , template: ${template} }`, {});
+    expect(pinJob(job, 'host-d', 'nodejoin', owner, 60_000)).toMatchObject({
+      metadata: { name: expect.stringMatching(/smoke/), namespace: 'nodejoin' },
+      spec: { backoffLimit: 0, template: { spec: { restartPolicy: 'Never' } } },
+    });
+  });
 });
