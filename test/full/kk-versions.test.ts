@@ -76,6 +76,12 @@ describe.skipIf(process.env.NODEJOIN_LAB_KK).each(releases)('kk %s', (release) =
     await expectNoTraces();
   });
 
+  it.runIf(profile === 'legacy')("is stopped in advance only if sshd will refuse its RSA key's signature", async () => {
+    await fault('sha1-refused', 'host-d');
+    const report = await expectExit(release === '1.1' ? 3 : 6, 'check', 'host-d');
+    expect(errorIds(report).includes('kk-login-unusable')).toBe(release === '1.1');
+  });
+
   // One release for each profile: what follows does not differ between them.
   it.runIf(release === releases[1])('stops at a dead worker, and gets past it with --isolate', async () => {
     await fault('existing-node-unreachable', 'host-c');

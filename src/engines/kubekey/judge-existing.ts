@@ -3,13 +3,14 @@ import type { Verdict } from '../../model/plan.js';
 import { count, listOf } from '../../util/text.js';
 import { sameVersion } from '../../util/versions.js';
 import type { Inspection } from './inspect.js';
+import type { LoginRefusal } from './login.js';
 import type { Kk } from './options.js';
 import { isEssential, namesOf, nodeOf, type Scope } from './scope.js';
 import { isKk } from './version.js';
 
 /** A listed host that kk will visit, as it was found. */
 export type Visit = { host: ConfigHost } & (
-  { unreachable: string } | { found: Inspection; loginRefusal: string | undefined }
+  { unreachable: string } | { found: Inspection; loginRefusal: LoginRefusal | undefined }
 );
 
 interface Seen {
@@ -76,13 +77,13 @@ function judgeAccess({ version }: Kk, visit: Visit): Verdict[] {
   return visit.loginRefusal ? [loginUnusable(host.name, visit.loginRefusal, orIsolate(host))] : [];
 }
 
-export function loginUnusable(name: string, refusal: string, alternative: string): Verdict {
+export function loginUnusable(name: string, { cause, evidence, mend }: LoginRefusal, alternative: string): Verdict {
   return {
     id: 'kk-login-unusable',
     severity: 'error',
-    summary: `kk cannot log in to ${name}: its SSH client has no agent, key passphrase, jump host or ~/.ssh/config.`,
-    evidence: refusal,
-    remedy: `Give ${name} a direct address and a password or a key with no passphrase, or ${alternative}.`,
+    summary: `kk cannot log in to ${name}: ${cause}.`,
+    evidence,
+    remedy: `${mend}, or ${alternative}.`,
   };
 }
 

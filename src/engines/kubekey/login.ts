@@ -2,14 +2,33 @@ import { existsSync, readdirSync } from 'node:fs';
 import { homedir, hostname, networkInterfaces } from 'node:os';
 import { join, resolve } from 'node:path';
 import type { NewWorker } from '../../model/kubekey.js';
+import { refusesOldRsa } from './old-rsa.js';
 import type { Kk } from './options.js';
+
+export interface LoginRefusal {
+  cause: string;
+  evidence: string;
+  mend: string;
+}
+
+const plainClient = (name: string, evidence: string): LoginRefusal => ({
+  cause: 'its SSH client has no agent, key passphrase, jump host or ~/.ssh/config',
+  evidence,
+  mend: `Give ${name} a direct address and a password or a key with no passphrase`,
+});
+
+const oldRsa = ({ version }: Kk, name: string): LoginRefusal => ({
+  cause: `${version.label} signs with an RSA key by SHA-1 only, which that host's sshd refuses`,
+  evidence: '"sshd -T" there does not list ssh-rsa among the accepted key algorithms.',
+  mend: `Give ${name} an ECDSA or Ed25519 key or a password`,
+});
 
 /** Why kk cannot log in with this entry, as `override` amends it in the private copy; undefined if it can. */
 export async function loginRefusal(
   kk: Kk,
   entry: NewWorker,
   override: Partial<NewWorker> = {},
-): Promise<string | undefined> {
+): Promise<LoginRefusal | undefined> {
   const isKk4 = kk.version.major === 4;
   const address = override.address ?? entry.address;
   // kk 4 needs no SSH for the machine that it runs on.
@@ -29,11 +48,12 @@ export async function loginRefusal(
   const given = path && resolve(kk.launch.cwd, isKk4 ? path : path.replace(/^~(?=\/)/, homedir()));
   const files = given ? [given] : isKk4 && !privateKey ? usersKeys() : [];
 
-  let refusal: string | undefined;
+  let refusal: LoginRefusal | undefined;
   for (const identityFile of files.length > 0 ? files : [undefined]) {
-    const reason = await kk.options.checkLogin(entry.name, { ...login, ...(identityFile && { identityFile }) });
-    if (!reason) return undefined;
-    refusal ??= reason;
+    const tried = { ...login, ...(identityFile && { identityFile }) };
+    const reason = await kk.options.checkLogin(entry.name, tried);
+    if (!reason) return (await refusesOldRsa(kk, entry.name, tried)) ? oldRsa(kk, entry.name) : undefined;
+    refusal ??= plainClient(entry.name, reason);
   }
   return refusal;
 }

@@ -14,6 +14,10 @@ export const HOST_FAULTS = {
     about: "The bastion's key is not authorised",
     host: `put /root/.ssh/authorized_keys ''`,
   },
+  'sha1-refused': {
+    about: "sshd refuses RSA signatures by SHA-1, as is OpenSSH's default",
+    host: `restarting ssh edit /etc/ssh/sshd_config.d/lab.conf /ssh-rsa/d`,
+  },
   'ssh-unreachable': { about: 'sshd is stopped', host: stopSsh },
   'ssh-timeout': { about: 'The switch drops SSH', fabric: 'drop "ip daddr $IP tcp dport 22"' },
   'existing-node-unreachable': { about: 'sshd is stopped; plant it on a node', host: stopSsh },

@@ -60,7 +60,9 @@ export async function createCommonLayer() {
     'usr/sbin/swapoff': labFile('guest/swap.sh'),
     'etc/resolv.conf': `nameserver ${FABRIC_ADDRESS}\n`,
     'etc/apt/sources.list': 'deb [trusted=yes] http://apt.lab.test/ ./\n',
-    'etc/ssh/sshd_config.d/lab.conf': 'HostKey /etc/ssh/ssh_host_ed25519_key\nMaxStartups 100\n',
+    // SHA-1 is accepted as on CentOS 7, for the sake of kk 1.
+    'etc/ssh/sshd_config.d/lab.conf':
+      'HostKey /etc/ssh/ssh_host_ed25519_key\nMaxStartups 100\nPubkeyAcceptedAlgorithms +ssh-rsa\n',
     // Left to itself, kubelet 1.20 looks for a cloud's metadata service when it starts.
     'etc/systemd/system.conf.d/lab.conf':
       '[Manager]\nDefaultEnvironment=AWS_EC2_METADATA_DISABLED=true PATH=/opt/lab/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin\n',

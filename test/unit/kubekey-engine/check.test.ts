@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { workerEntry } from '../../../src/engines/kubekey/entry.js';
@@ -136,6 +137,28 @@ describe('check', () => {
     expect((await check(kk4, { checkLogin })).ids).toEqual([]);
     expect((await check(kk3, { checkLogin })).ids).toEqual(['error kk-login-unusable']);
   });
+
+  const sha2Only = 'ssh-ed25519,rsa-sha2-512,rsa-sha2-256\n';
+  it.each([
+    ['2.0.0', 'rsa', sha2Only, undefined, true],
+    ['2.1.0', 'rsa', sha2Only, undefined, false],
+    ['2.0.0', 'ec', sha2Only, undefined, false],
+    ['2.0.0', 'rsa', sha2Only, 'secret', false],
+    ['2.0.0', 'rsa', 'rsa-sha2-256,ssh-rsa\n', undefined, false],
+    ['2.0.0', 'rsa', '', undefined, false],
+  ])(
+    'knows whether kk %s with an %s key meets sshd at %j (password %s)',
+    async (version, type, accepted, password, refused) => {
+      const place = world({ version });
+      const { privateKey } = generateKeyPairSync(type, { modulusLength: 1024, namedCurve: 'P-256' });
+      writeFileSync(place.path('key'), privateKey.export({ format: 'pem', type: 'pkcs8' }));
+      place.machine('host-b').acceptedKeys = accepted;
+      const logins = { 'host-b': { address: '192.0.2.12', identityFile: place.path('key'), password } };
+      const { verdicts } = await check(place, { logins });
+      const summaries = verdicts.filter(({ id }) => id === 'kk-login-unusable').map(({ summary }) => summary);
+      expect(summaries).toEqual(refused ? [expect.stringMatching(/host-b.*SHA-1/)] : []);
+    },
+  );
 
   it('warns of an entry that will have no login', async () => {
     expect((await check(world(), {}, joiner('host-d', withPassword))).ids).toEqual(['warning entry-without-login']);

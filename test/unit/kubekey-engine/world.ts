@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { toClusterNode } from '../../../src/cluster/nodes.js';
 import { createKubeKeyEngine } from '../../../src/engines/kubekey/engine.js';
+import acceptedKeysScript from '../../../src/engines/kubekey/accepted-keys.sh';
 import hostsScript from '../../../src/engines/hosts-file.sh';
 import inspectScript from '../../../src/engines/kubekey/inspect.sh';
 import reachScript from '../../../src/engines/reach-api.sh';
@@ -130,6 +131,7 @@ export function world({
     }
     host.calls.push(script === retireScript ? 'retire' : args[0]);
     if (script === inspectScript) return ok(host.inspection);
+    if (script === acceptedKeysScript) return ok(host.acceptedKeys);
     if (script === retireScript) return ok();
     if (script === reachScript)
       return host.refuses.includes(args[0]) ? { code: 7, stdout: '', stderr: 'refused' } : ok();
