@@ -1,5 +1,6 @@
 import { backupEnv, backupFolder } from '../host/backup.js';
 import backupScript from '../host/backup.sh';
+import processes from '../host/processes.sh';
 import { NodejoinError } from '../model/errors.js';
 import type { Leftover } from '../model/leftovers.js';
 import type { Shell } from '../model/shell.js';
@@ -66,7 +67,7 @@ function planLine(leftover: Leftover): string {
 }
 
 async function runGuarded(shell: Shell, what: string, script: string, runId: string, stdin = ''): Promise<string> {
-  const { code, stdout, stderr } = await shell.run([observe, backupScript, guards, script].join('\n'), {
+  const { code, stdout, stderr } = await shell.run([processes, observe, backupScript, guards, script].join('\n'), {
     env: backupEnv(runId),
     stdin,
     timeoutMs: 600_000,

@@ -1,3 +1,4 @@
+import processes from '../host/processes.sh';
 import type { FactSection } from '../model/facts.js';
 import type { LeftoverFacts, MembershipFacts, VirtualServer } from '../model/leftovers.js';
 import { shellWord, valuesOf } from '../util/text.js';
@@ -8,7 +9,7 @@ import observe from './observe.sh';
 import traces from './traces.sh';
 
 export const membershipSection: FactSection<MembershipFacts> = {
-  script: `${observe}\n${membership}`,
+  script: `${processes}\n${observe}\n${membership}`,
   timeoutSeconds: 20,
   parse(output) {
     const all = (key: string): string[] => valuesOf(output, key);
@@ -51,7 +52,7 @@ function virtualServersOf(saved: string[]): VirtualServer[] {
 const pathPatterns = components.flatMap(({ paths = [], shared }) => [...paths, ...(shared?.paths ?? [])]);
 
 export const leftoversSection: FactSection<LeftoverFacts> = {
-  script: `${observe}\nset -- ${[...pathPatterns, '/etc/cni/net.d/*'].map(shellWord).join(' ')}\n${traces}`,
+  script: `${processes}\n${observe}\nset -- ${[...pathPatterns, '/etc/cni/net.d/*'].map(shellWord).join(' ')}\n${traces}`,
   timeoutSeconds: 20,
   parse(output) {
     const all = (key: string): string[] => valuesOf(output, key);

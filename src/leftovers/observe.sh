@@ -1,15 +1,5 @@
 #!/bin/sh
-# Read-only functions. The facts and the cleaning share them, so both see a host the same way.
-
-# Prints the ids of processes with a matching name. A cluster inside containers (kind, k3d) has a network of its own.
-host_processes() {
-  # shellcheck disable=SC2013 # these paths have no spaces
-  for comm in $(grep -lxE "$1" /proc/[0-9]*/comm 2>/dev/null); do
-    process=${comm%/comm}
-    # shellcheck disable=SC3013 # every sh has -ef
-    if [ "$process/ns/net" -ef /proc/self/ns/net ]; then echo "${process#/proc/}"; fi
-  done
-}
+# Read-only functions. The facts and the cleaning share them, so both see a host the same way. Follows processes.sh.
 
 # Prints the value of a flag of the running kubelet.
 kubelet_flag() {
@@ -74,9 +64,8 @@ other_distributions() {
   done
 }
 
-# Asking a stopped Docker would start it, through its socket unit.
 docker_containers() {
-  [ -n "$(host_processes 'dockerd(-current)?')" ] || return 0
+  docker_runs || return 0
   docker -H unix:///var/run/docker.sock ps -a --filter label=io.kubernetes.docker.type --format '{{.Names}}'
 }
 
@@ -86,7 +75,7 @@ k8s_ctr() {
 
 # The label leaves out what an operator started in the same namespace with ctr or nerdctl.
 containerd_containers() {
-  [ -S /run/containerd/containerd.sock ] && [ -n "$(host_processes containerd)" ] || return 0
+  [ -S /run/containerd/containerd.sock ] && containerd_runs || return 0
   command -v ctr >/dev/null || return 0
   k8s_ctr containers list --quiet 'labels."io.cri-containerd.kind"'
 }

@@ -1,13 +1,14 @@
 #!/bin/sh
+# Follows processes.sh.
 # $NODEJOIN_IMAGES has a line for each image: as the cluster names it, its registry, its full name, Docker's name.
 [ -n "$NODEJOIN_IMAGES" ] || exit 0
 held=
 if [ "$NODEJOIN_RUNTIME" = docker ]; then
-  if grep -sqxE 'dockerd|dockerd-current' /proc/[0-9]*/comm; then
+  if docker_runs; then
     held=$(docker -H unix:///var/run/docker.sock images --digests \
       --format '{{.Repository}}:{{.Tag}}\n{{.Repository}}@{{.Digest}}') || exit
   fi
-elif [ -S /run/containerd/containerd.sock ] && grep -sqx containerd /proc/[0-9]*/comm; then
+elif [ -S /run/containerd/containerd.sock ] && containerd_runs; then
   held=$(ctr -n k8s.io images ls -q) || exit
 fi
 

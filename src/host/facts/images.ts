@@ -2,12 +2,13 @@ import type { FactSection, ImageFacts, RegistryState } from '../../model/facts.j
 import { unique } from '../../util/collections.js';
 import { imageName } from '../../util/images.js';
 import { linesOf } from '../../util/text.js';
+import processes from '../processes.sh';
 import { wordsOf } from './blocks.js';
 import script from './images.sh';
 import { runtimeEnv } from './runtime.js';
 
 export const imagesSection: FactSection<ImageFacts> = {
-  script,
+  script: processes + script,
   timeoutSeconds: 30,
   env(cluster) {
     const lines = unique(cluster.daemonSets.flatMap(({ images }) => images)).map((image) => {

@@ -1,4 +1,5 @@
 #!/bin/sh
+# Follows processes.sh.
 owner_of() {
   if [ -d /var/lib/dpkg/info ]; then
     # Searching the likely lists takes a hundredth of the time of `dpkg -S`.
@@ -19,9 +20,6 @@ holds_folders() {
   return 1
 }
 
-# A stopped Docker must not be asked anything: its socket unit would start it.
-running=$(grep -shxE 'dockerd|dockerd-current|containerd' /proc/[0-9]*/comm)
-
 if path=$(command -v dockerd || command -v dockerd-current); then
   printf '@@ docker path\n%s\n@@ docker owner\n' "$path"
   owner_of "$path"
@@ -29,25 +27,22 @@ if path=$(command -v dockerd || command -v dockerd-current); then
   cat /etc/docker/daemon.json 2>/dev/null
   printf '\n@@ docker certs\n'
   printf '%s\n' /etc/docker/certs.d/*
-  case $running in
-    *dockerd*)
-      export DOCKER_HOST=unix:///var/run/docker.sock
-      echo '@@ docker info'
-      docker info --format '{{json .}}' || exit
-      echo '@@ docker containers'
-      docker ps -a --no-trunc --format '{{.Names}}|{{.Label "io.kubernetes.pod.namespace"}}|{{.Mounts}}' || exit
-      echo '@@ docker volumes'
-      docker volume ls -q || exit
-      ;;
-    *)
-      echo '@@ docker version'
-      "$path" --version || exit
-      echo '@@ docker unit'
-      systemctl show -p ExecStart docker.service
-      root=$(sed -nE 's/.*"(data-root|graph)" *: *"([^"]+)".*/\2/p' /etc/docker/daemon.json 2>/dev/null)
-      holds_folders "${root:=/var/lib/docker}/containers" "$root/volumes" || echo '@@ docker empty'
-      ;;
-  esac
+  if docker_runs; then
+    export DOCKER_HOST=unix:///var/run/docker.sock
+    echo '@@ docker info'
+    docker info --format '{{json .}}' || exit
+    echo '@@ docker containers'
+    docker ps -a --no-trunc --format '{{.Names}}|{{.Label "io.kubernetes.pod.namespace"}}|{{.Mounts}}' || exit
+    echo '@@ docker volumes'
+    docker volume ls -q || exit
+  else
+    echo '@@ docker version'
+    "$path" --version || exit
+    echo '@@ docker unit'
+    systemctl show -p ExecStart docker.service
+    root=$(sed -nE 's/.*"(data-root|graph)" *: *"([^"]+)".*/\2/p' /etc/docker/daemon.json 2>/dev/null)
+    holds_folders "${root:=/var/lib/docker}/containers" "$root/volumes" || echo '@@ docker empty'
+  fi
 fi
 
 if path=$(command -v containerd); then
@@ -61,24 +56,21 @@ if path=$(command -v containerd); then
   printf '%s\n' /etc/containerd/certs.d/*
   echo '@@ containerd hosts'
   grep -sh '^[[:space:]]*\[host\.' /etc/containerd/certs.d/*/hosts.toml
-  case $running in
-    *containerd*)
-      # Docker can run a containerd of its own, on another socket.
-      [ -S /run/containerd/containerd.sock ] || exit 0
-      echo '@@ containerd running'
-      namespaces=$(ctr namespaces ls -q) || exit 0
-      for namespace in $namespaces; do
-        case $namespace in k8s.io | moby) continue ;; esac
-        echo "@@ containerd namespace $namespace"
-        ctr -n "$namespace" containers ls -q || exit 0
-      done
-      echo '@@ containerd listed'
-      ;;
-    *)
-      # No container is without a snapshot.
-      root=$(sed -nE "s/^root *= *[\"']([^\"']+).*/\\1/p" /etc/containerd/config.toml 2>/dev/null)
-      holds_folders "${root:-/var/lib/containerd}"/*.snapshotter.*/snapshots || echo '@@ containerd listed'
-      ;;
-  esac
+  if containerd_runs; then
+    # Docker can run a containerd of its own, on another socket.
+    [ -S /run/containerd/containerd.sock ] || exit 0
+    echo '@@ containerd running'
+    namespaces=$(ctr namespaces ls -q) || exit 0
+    for namespace in $namespaces; do
+      case $namespace in k8s.io | moby) continue ;; esac
+      echo "@@ containerd namespace $namespace"
+      ctr -n "$namespace" containers ls -q || exit 0
+    done
+    echo '@@ containerd listed'
+  else
+    # No container is without a snapshot.
+    root=$(sed -nE "s/^root *= *[\"']([^\"']+).*/\\1/p" /etc/containerd/config.toml 2>/dev/null)
+    holds_folders "${root:-/var/lib/containerd}"/*.snapshotter.*/snapshots || echo '@@ containerd listed'
+  fi
 fi
 exit 0

@@ -3,6 +3,7 @@ import type { ClusterSnapshot } from '../../model/cluster.js';
 import type { FactSection, RuntimeFacts, RuntimeInstall } from '../../model/facts.js';
 import { groupBy, unique } from '../../util/collections.js';
 import { linesOf } from '../../util/text.js';
+import processes from '../processes.sh';
 import { blocksOf, jsonOf } from './blocks.js';
 import script from './runtime.sh';
 
@@ -131,7 +132,7 @@ function containerdOf(blocks: Blocks): RuntimeFacts['containerd'] {
 }
 
 export const runtimeSection: FactSection<RuntimeFacts> = {
-  script,
+  script: processes + script,
   timeoutSeconds: 30,
   parse(output) {
     const blocks = blocksOf(output);

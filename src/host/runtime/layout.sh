@@ -1,5 +1,5 @@
 #!/bin/sh
-# Prints where a machine keeps its runtime's programs, units and settings. Follows show.sh, and changes nothing.
+# Prints where a machine keeps its runtime's programs, units and settings. Follows processes.sh and show.sh, and changes nothing.
 echo '@@ programs'
 for name; do
   command -v "$name"
@@ -9,9 +9,8 @@ for unit in docker containerd; do
   systemctl cat "$unit.service" 2>/dev/null
 done
 echo '@@ dockerd flags'
-grep -slx dockerd /proc/[0-9]*/comm | while read -r file; do
-  # Not a Docker inside a container.
-  [ "$(readlink "${file%/*}/ns/pid")" = "$(readlink /proc/1/ns/pid)" ] && tr '\0' ' ' <"${file%/*}/cmdline"
+for pid in $(host_daemons dockerd); do
+  tr '\0' ' ' <"/proc/$pid/cmdline"
 done
 echo
 show /etc/docker/daemon.json /etc/containerd/config.toml

@@ -7,6 +7,7 @@ import { shownFiles, type ShownFile } from '../../transfer/text-files.js';
 import { linesOf } from '../../util/text.js';
 import { sameVersion } from '../../util/versions.js';
 import { blocksOf } from '../facts/blocks.js';
+import processes from '../processes.sh';
 import script from './layout.sh';
 
 /** How a runtime is laid out on one machine. */
@@ -37,7 +38,7 @@ const families: Record<RuntimeName, string[]> = {
 
 export async function readLayout(shell: Shell): Promise<Layout> {
   const args = Object.values(families).flat();
-  const blocks = blocksOf(await mustRun(shell, "read the runtime's settings", show + script, { args }));
+  const blocks = blocksOf(await mustRun(shell, "read the runtime's settings", processes + show + script, { args }));
   return {
     machine: shell.name,
     programs: Object.fromEntries(linesOf(blocks.programs ?? '').map((path) => [basename(path), path])),
