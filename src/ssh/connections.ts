@@ -34,7 +34,7 @@ export interface Connections {
   open(name: string, login: Login): Promise<Shell>;
   loginUsed(name: string): LoginUsed | undefined;
   /** Why a client such as kk's could not log in to that machine like this; undefined if it can. */
-  plainLoginRefusal(name: string, login: Login): Promise<string | undefined>;
+  plainLoginRefusal(name: string, login: Login): Promise<NodejoinError | undefined>;
   /** How many commands have been sent. */
   roundTrips(): number;
   /** Waits briefly for commands that are being stopped. */
@@ -167,12 +167,12 @@ export function createConnections({ prompt, onNewHostKey, log }: ConnectionOptio
       return shell;
     },
     loginUsed: (name) => logins.get(name),
-    async plainLoginRefusal(name, login) {
+    plainLoginRefusal(name, login) {
       const own = lines.get(name);
       const probe = async (): Promise<NodejoinError | undefined> =>
         probePlainLogin({ ...login, alias: name }, onNewHostKey, own && { ...own, connection: await own.line() });
       commands++;
-      return (await (own ? own.inTurn(probe) : probe()))?.message;
+      return own ? own.inTurn(probe) : probe();
     },
     roundTrips: () => commands,
     async close() {

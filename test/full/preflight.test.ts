@@ -1,5 +1,6 @@
 import { afterEach, describe, expect, onTestFinished, test } from 'vitest';
 import { exec, heal, kubectlJson, lab, nodejoin, profile, reset, sh, waitFor, writeFile } from '../lab/harness.js';
+import { expectHeld } from '../support/lab-cluster.js';
 import { findingsOf, plant, run } from '../support/preflight-lab.js';
 
 const onDocker = profile === 'legacy';
@@ -74,6 +75,7 @@ describe('faults', () => {
       const { hosts } = await run('check', ...names);
       for (const host of names) {
         expect.soft(findingsOf(hosts[host]), host).toMatchObject(Object.fromEntries(Object.values(round[host])));
+        expect.soft(findingsOf(hosts[host]), host).not.toHaveProperty('leftovers-unreadable');
       }
     },
   );
@@ -85,7 +87,10 @@ describe('faults', () => {
     expect(code, text).toBe(3);
     expect(findingsOf(hosts['host-d'])).toEqual({ 'ssh-auth': 'error none' });
     expect(findingsOf(hosts['host-e'])).toEqual({ 'ssh-unreachable': 'error none' });
-    expect(findingsOf(hosts['host-f'])).toMatchObject({ 'sudo-unusable': 'error none' });
+    // Root's own login needs no sudo, but kk's does.
+    expect(hosts['host-f'].findings).toContainEqual(
+      expect.objectContaining({ id: 'kk-login-unusable', summary: expect.stringContaining('needs sudo') }),
+    );
   });
 
   test.runIf(!onDocker)('that only kk would meet are named for it, and not for the kubeadm engine', async () => {
@@ -102,12 +107,13 @@ describe('faults', () => {
     expect(direct.code, direct.text).toBe(6);
   });
 
-  test.runIf(!onDocker)('of a path that no link shows are found by full-size packets', async () => {
+  test.runIf(!onDocker)('of a path that no link shows are found after the join, and hold the node', async () => {
     using('host-d');
     await plant('host-d', 'mtu-mismatch-path');
-    const { code, hosts, text } = await run('check', 'host-d');
-    expect(code, text).toBe(3);
+    const { code, hosts, text } = await run('add', 'host-d', '--yes', ...(await playbook('verify: { timeout: 20s }')));
+    expect(code, text).toBe(4);
     expect(findingsOf(hosts['host-d'])['mtu-mismatch']).toBe('error none');
+    await expectHeld('host-d');
   });
 
   describe.runIf(onDocker)('of the cluster', () => {

@@ -17,6 +17,12 @@ const plainClient = (name: string, evidence: string): LoginRefusal => ({
   mend: `Give ${name} a direct address and a password or a key with no passphrase`,
 });
 
+const noSudo = (name: string, evidence: string): LoginRefusal => ({
+  cause: 'it needs sudo and bash there even as root, and answers only an English password prompt',
+  evidence,
+  mend: `Install both on ${name}, and give kk's user NOPASSWD in sudoers or its password in the config`,
+});
+
 const oldRsa = ({ version }: Kk, name: string): LoginRefusal => ({
   cause: `${version.label} signs with an RSA key by SHA-1 only, which that host's sshd refuses`,
   evidence: '"sshd -T" there does not list ssh-rsa among the accepted key algorithms.',
@@ -53,7 +59,7 @@ export async function loginRefusal(
     const tried = { ...login, ...(identityFile && { identityFile }) };
     const reason = await kk.options.checkLogin(entry.name, tried);
     if (!reason) return (await refusesOldRsa(kk, entry.name, tried)) ? oldRsa(kk, entry.name) : undefined;
-    refusal ??= plainClient(entry.name, reason);
+    refusal ??= (reason.code === 'sudo-unusable' ? noSudo : plainClient)(entry.name, reason.message);
   }
   return refusal;
 }

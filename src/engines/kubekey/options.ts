@@ -1,3 +1,4 @@
+import type { NodejoinError } from '../../model/errors.js';
 import type { Login } from '../../model/hosts.js';
 import type { KubeKeyConfig } from '../../model/kubekey.js';
 import type { Session } from '../../model/session.js';
@@ -18,7 +19,7 @@ export interface KubeKeyOptions {
   /** Logins of the inventory's hosts, whose secrets go into kk's private copy of the config. */
   logins: Record<string, Login>;
   /** Why a client with no agent, passphrase or jump host cannot log in like this; undefined if it can. */
-  checkLogin(name: string, login: Login): Promise<string | undefined>;
+  checkLogin(name: string, login: Login): Promise<NodejoinError | undefined>;
 }
 
 /** All that the engine's parts share. */

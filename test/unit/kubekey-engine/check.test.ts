@@ -41,7 +41,7 @@ describe('check', () => {
     const tried = {};
     const checkLogin = async (name, login) => (
       (tried[name] = login),
-      name === 'host-c' ? 'needs a passphrase' : undefined
+      name === 'host-c' ? { code: 'ssh-auth', message: 'needs a passphrase' } : undefined
     );
     const { ids } = await check(place, { checkLogin, logins: { 'host-b': { address: 'alias', password: 'secret' } } });
     expect(ids).toEqual(['error kk-login-unusable']);
@@ -133,9 +133,19 @@ describe('check', () => {
     vi.stubEnv('HOME', kk4.folder);
     onTestFinished(() => void vi.unstubAllEnvs());
     const checkLogin = async (name, login) =>
-      name !== 'host-d' || login.identityFile?.endsWith('ed25519') ? undefined : 'no';
+      name !== 'host-d' || login.identityFile?.endsWith('ed25519') ? undefined : { code: 'ssh-auth', message: 'no' };
     expect((await check(kk4, { checkLogin })).ids).toEqual([]);
     expect((await check(kk3, { checkLogin })).ids).toEqual(['error kk-login-unusable']);
+  });
+
+  it.each([
+    ['sudo-unusable', /sudoers/],
+    ['ssh-auth', /key with no passphrase/],
+  ])("gives kk's login the remedy for %s", async (code, remedy) => {
+    const checkLogin = async (name) => (name === 'host-d' ? { code, message: 'refused' } : undefined);
+    expect((await check(world(), { checkLogin })).verdicts).toMatchObject([
+      { id: 'kk-login-unusable', evidence: 'refused', remedy: expect.stringMatching(remedy) },
+    ]);
   });
 
   const sha2Only = 'ssh-ed25519,rsa-sha2-512,rsa-sha2-256\n';

@@ -301,7 +301,7 @@ describe("kk's way of logging in", () => {
       }[means];
       const connections = newConnections();
       await connections.open('node', ours);
-      expect(await connections.plainLoginRefusal('node', kks)).toMatch(/Could not log in/);
+      expect((await connections.plainLoginRefusal('node', kks)).message).toMatch(/Could not log in/);
     },
   );
 
