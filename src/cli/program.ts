@@ -18,7 +18,7 @@ function describeProgram(start: Start): Command {
     .version(version)
     .addHelpText(
       'after',
-      '\nExample, in the folder that holds kk and config-sample.yaml:\n  nodejoin check host-d && nodejoin add host-d',
+      '\nExample, in the folder that holds kk and config-sample.yaml:\n  nodejoin check host-d\n  nodejoin add host-d',
     )
     .exitOverride()
     .configureOutput({ outputError: () => undefined });
