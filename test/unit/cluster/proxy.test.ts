@@ -81,7 +81,10 @@ describe.runIf(spawnSync('socat', ['-V']).status === 0 && existsSync('/dev/shm')
     expect(await api.get('/gone')).toBeUndefined();
     expect(await api.list('/no-such-kind')).toEqual([]);
     await expect(api.create('/taken', {})).rejects.toMatchObject({ code: 'api-conflict' });
-    await expect(api.create('/forbidden', {})).rejects.toMatchObject({ code: 'api-forbidden', message: /quota/ });
+    await expect(api.create('/forbidden', {})).rejects.toMatchObject({
+      code: 'api-forbidden',
+      message: expect.stringMatching(/quota/),
+    });
     expect(starts()).toEqual(['proxy']);
   });
 
