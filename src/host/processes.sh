@@ -1,7 +1,7 @@
 #!/bin/sh
-# Read-only functions that find a host's own processes. Each takes a pattern of names, and prints ids.
+# Read-only functions that find a host's own processes.
 
-# A cluster inside containers (kind, k3d) has a network of its own.
+# Prints the ids of those with a matching name. A cluster inside containers (kind, k3d) has a network of its own.
 host_processes() {
   # shellcheck disable=SC2013 # these paths have no spaces
   for comm in $(grep -lxE "$1" /proc/[0-9]*/comm 2>/dev/null); do

@@ -1,7 +1,7 @@
 // Timing on the bastion, where both nodejoin and its baselines run.
 import { readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { exec } from '../lab/harness.js';
+import { exec, lastRoundTrips } from '../lab/harness.js';
 
 const timer = `
 import json, resource, subprocess, sys, time
@@ -41,10 +41,7 @@ export async function timed(argv, codes = [0]) {
 /** As `timed`, with the number of commands and API requests that nodejoin sent, from its journal. */
 export async function timedNodejoin(args, codes) {
   const result = await timed(['nodejoin', ...args], codes);
-  const latest = 'cd ~/.local/state/nodejoin/runs && cat "$(ls -t | head -1)/journal.log"';
-  const { stdout } = await exec('bastion', ['sh', '-c', latest]);
-  const [, commands, requests] = /round trips: (\d+) commands, (\d+) API/.exec(stdout).map(Number);
-  return { ...result, commands, requests };
+  return { ...result, ...(await lastRoundTrips()) };
 }
 
 const median = (numbers) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];

@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from 'vitest';
-import { profile, reset, sh } from '../lab/harness.js';
+import { lastRoundTrips, profile, reset, sh } from '../lab/harness.js';
 import { findingsOf, plant, run } from '../support/preflight-lab.js';
 
 describe.runIf(profile === 'current')('pre-flight', () => {
@@ -38,8 +38,7 @@ describe.runIf(profile === 'current')('pre-flight', () => {
 
     expect(code, text).toBe(6);
     expect((await logins()).map((count, index) => count - before[index])).toEqual([1, 1, 1, 1]);
-    const journal = await sh('bastion', 'cd ~/.local/state/nodejoin/runs; cat "$(ls -t | head -1)/journal.log"');
-    const [, commands, requests] = /round trips: (\d+) commands, (\d+) API/.exec(journal).map(Number);
+    const { commands, requests } = await lastRoundTrips();
     expect(commands).toBeLessThan(35);
     expect(requests).toBe(10);
     await expect.poll(() => sh('host-a', 'ls /dev/shm; grep -sx kubectl /proc/[0-9]*/comm || true')).toBe('');

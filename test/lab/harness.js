@@ -67,6 +67,13 @@ export const heal = (...hosts) => lab('heal', ...hosts);
 /** The text of config-sample.yaml, or of inventory.yaml under kk 4. */
 export const readConfig = () => sh('bastion', `cat ${configFile(readState())}`);
 
+/** The commands and API requests that the bastion's latest run sent, from its journal. */
+export async function lastRoundTrips() {
+  const journal = await sh('bastion', 'cd ~/.local/state/nodejoin/runs && cat "$(ls -t | head -1)/journal.log"');
+  const [, commands, requests] = /round trips: (\d+) commands, (\d+) API/.exec(journal).map(Number);
+  return { commands, requests };
+}
+
 const KK_CONTROLS = '/run/kk-stand-in';
 
 /**
