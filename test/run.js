@@ -1,6 +1,7 @@
 // `npm test`, `test:fast` and `test:full`: static checks, unit tests, then the lab tests on each profile.
 import { spawnSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
 
 const root = resolve(import.meta.dirname, '..');
@@ -8,6 +9,7 @@ const mode = process.argv[2];
 const labProjects = { fast: [], standard: ['e2e'], full: ['e2e', 'full'] }[mode];
 const isRootOnLinux = process.platform === 'linux' && process.getuid() === 0;
 const failed = [];
+const failedTests = [];
 const leftOut = [];
 
 // The children get a Ctrl-C too; this process stays to take the lab down.
@@ -33,6 +35,16 @@ function step(title, command, args, env) {
   console.log(`== ${title}: ${passed ? 'passed' : 'FAILED'} in ${Math.round((Date.now() - began) / 1000)} s`);
   if (!passed) failed.push(title);
   return passed;
+}
+
+function testStep(title, project, env) {
+  const folder = mkdtempSync(join(tmpdir(), 'nodejoin-failures-'));
+  const file = join(folder, 'notes');
+  writeFileSync(file, '');
+  const reporters = ['--reporter=default', '--reporter=./test/failure-reporter.js'];
+  step(title, 'vitest', ['run', '--project', project, ...reporters], { ...env, NODEJOIN_TEST_FAILURES: file });
+  failedTests.push(...(readFileSync(file, 'utf8').match(/.+/g) ?? []).map((line) => JSON.parse(line)));
+  rmSync(folder, { recursive: true });
 }
 
 const has = (command) => spawnSync('sh', ['-c', `PATH=$PATH:/usr/sbin:/sbin command -v ${command}`]).status === 0;
@@ -71,19 +83,21 @@ step('type checker', 'tsc', []);
 installTools();
 if (has('shellcheck')) step('shellcheck', 'shellcheck', ['.ci/run', ...shellScripts]);
 for (const tool of missingTools()) leftOut.push(`what needs ${tool}: it is not installed`);
-step('unit tests', 'vitest', ['run', '--project', 'unit']);
+testStep('unit tests', 'unit');
 
 if (labProjects.length > 0 && !isRootOnLinux) leftOut.push('the lab tests: they need Linux and root');
 else if (labProjects.length > 0) {
   for (const profile of ['current', 'legacy']) {
     if (!step(`lab up, ${profile}`, 'node', ['test/lab/cli.js', 'up', '--profile', profile])) continue;
     for (const project of labProjects) {
-      step(`${project} tests, ${profile}`, 'vitest', ['run', '--project', project], { NODEJOIN_LAB_PROFILE: profile });
+      testStep(`${project} tests, ${profile}`, project, { NODEJOIN_LAB_PROFILE: profile });
     }
   }
   if (!run('node', ['test/lab/cli.js', 'down'])) failed.push('lab down');
 }
 
+// The first failure comes last, since the others often follow from it.
+for (const note of failedTests.toReversed()) console.log(`\n${note}`);
 for (const reason of leftOut) console.log(`\nLeft out ${reason}.`);
 if (process.env.CI === 'true' && leftOut.length > 0) failed.push('nothing may be left out in CI');
 console.log(failed.length > 0 ? `\nFAILED: ${failed.join('; ')}` : '\nAll passed.');

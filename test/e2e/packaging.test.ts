@@ -4,9 +4,9 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { afterAll, afterEach, describe, expect, it } from 'vitest';
+import { afterAll, afterEach, describe, it } from 'vitest';
 import { CHECKOUT, exec, profile, reset, sh } from '../lab/harness.js';
-import { expectReleased } from '../support/lab-cluster.js';
+import { expectCode, expectReleased } from '../support/lab-cluster.js';
 
 describe.runIf(profile === 'current')('nodejoin, installed', () => {
   const folder = mkdtempSync(join(tmpdir(), 'nodejoin-package-'));
@@ -57,7 +57,7 @@ describe.runIf(profile === 'current')('nodejoin, installed', () => {
       '-p',
       'kubesphere-devops',
     ]);
-    expect(result.code, result.stderr + result.stdout).toBe(0);
+    expectCode(result, 0);
     await expectReleased('host-d');
   });
 });

@@ -1,6 +1,7 @@
 // Against the hosts' real sshd and sudo.
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
 import { exec, fault, profile, reset, sh, writeFile } from '../lab/harness.js';
+import { expectCode } from '../support/lab-cluster.js';
 
 const HOME = '/tmp/operator';
 
@@ -14,8 +15,6 @@ async function check(login = '', before = '') {
     `export HOME=${HOME} PASSWORD=lab-password PHRASE='a long phrase'; ${before} ${command}`,
   ]);
 }
-
-const expectCode = ({ code, stdout, stderr }, expected) => expect(code, stdout + stderr).toBe(expected);
 
 describe.runIf(profile === 'current')('SSH as operators have it', () => {
   beforeAll(() =>

@@ -1,16 +1,12 @@
 // For lab tests of the direct engine and of the runtime fix.
-import { expect } from 'vitest';
 import { kubectl, nodejoin, profile, sh } from '../lab/harness.js';
+import { expectCode } from './lab-cluster.js';
 
 export const runtime = profile === 'legacy' ? 'docker' : 'containerd';
 
 export const addDirectly = (...args) => nodejoin('add', '--yes', '--json', '--engine', 'kubeadm', ...args);
 
-export function expectOk({ code, stdout, stderr, report }: any) {
-  const findings = report && [report, ...report.hosts].flatMap(({ findings }) => findings);
-  const open = findings?.filter(({ severity, fix }) => severity === 'error' && fix !== 'done');
-  expect(code, report ? JSON.stringify([report.error, open], null, 1) : stdout + stderr).toBe(0);
-}
+export const expectOk = (result) => expectCode(result, 0);
 
 /** Every file and link under /etc, with its mode, owner and content. */
 export const etcOf = (host) =>

@@ -10,15 +10,26 @@ export const apply = async (...objects) => {
   expect(await exec('bastion', ['kubectl', 'apply', '-f', '-'], { input })).toMatchObject({ code: 0 });
 };
 
-export const errorIds = (report) =>
-  [...report.findings, ...report.hosts.flatMap((host) => host.findings)]
-    .filter(({ severity, fix }) => severity === 'error' && fix !== 'done')
-    .map(({ id }) => id);
+const openErrors = (report) =>
+  [report, ...report.hosts]
+    .flatMap(({ findings }) => findings)
+    .filter(({ severity, fix }) => severity === 'error' && fix !== 'done');
 
-/** Runs nodejoin with --json, and shows all that it said if the exit code is another. */
+export const errorIds = (report) => openErrors(report).map(({ id }) => id);
+
+/** If the exit code is another, shows the causes first, and then all that nodejoin said. */
+export function expectCode({ code, stdout, stderr, report }: any, expected: number) {
+  const causes = report ? [report.error ?? [], openErrors(report)].flat() : [];
+  const brief = causes.map(
+    (cause) => `${cause.id ?? cause.code}: ${cause.summary ?? cause.message} ${cause.evidence ?? ''}`,
+  );
+  expect(code, [`Exit code ${code}.`, ...brief, stderr, stdout].join('\n')).toBe(expected);
+}
+
+/** Runs nodejoin with --json, and gives its report. */
 export async function expectExit(code, ...args) {
   const result = await nodejoin(...args, '--json');
-  expect(result.code, `${result.stderr}\n${result.stdout}`).toBe(code);
+  expectCode(result, code);
   return result.report;
 }
 
