@@ -27,7 +27,10 @@ export function describeWire(wire: Wire): string {
 /** One lost packet is no block: a path has to fail this many times. */
 export const attempts = 3;
 
-/** Tries each item until it is open or has had its attempts. It is blocked only if every attempt said so. */
+/**
+ * Tries each item until it is open or has had its attempts. It is blocked only if every attempt said so. The results
+ * keep the items' order, so that a finding reads the same whichever machine answered first.
+ */
 export async function withRetries<T>(
   items: T[],
   signal: AbortSignal,
@@ -42,7 +45,7 @@ export async function withRetries<T>(
     }
     pending = pending.filter((item) => results.get(item)?.status !== 'open');
   }
-  return results;
+  return new Map([...results].sort(([a], [b]) => items.indexOf(a) - items.indexOf(b)));
 }
 
 /**

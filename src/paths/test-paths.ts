@@ -145,21 +145,21 @@ export async function testPaths(
   if (hosts.length === 0) return assessments;
   const { cluster, controlPlane } = session;
 
-  const reachable: NewHost[] = [];
   const nodes = choosePeers(cluster, controlPlane.name, hosts);
-  const [reached, controlPlaneFacts] = await Promise.all([
+  const [reached, controlPlaneFacts, ends] = await Promise.all([
     mapBounded(nodes, ({ name, addresses: [address = ''] }) => reach(session, name, address)),
     session.facts(controlPlane.name, { only: ['hostsFile'] }).catch(() => undefined),
-    mapBounded(hosts, async (candidate) => {
-      const end = await reach(session, candidate.spec.name, candidate.spec.internalAddress);
-      if (typeof end !== 'string') reachable.push({ ...end, candidate });
-      else
-        assessments.set(candidate.spec.name, {
-          verdicts: [],
-          skipped: findingIds.map((id) => ({ id, reason: `${end}.` })),
-        });
-    }),
+    mapBounded(hosts, async (candidate) => ({
+      candidate,
+      end: await reach(session, candidate.spec.name, candidate.spec.internalAddress),
+    })),
   ]);
+  const reachable = ends.flatMap(({ candidate, end }): NewHost[] => {
+    if (typeof end !== 'string') return [{ ...end, candidate }];
+    const skipped = findingIds.map((id) => ({ id, reason: `${end}.` }));
+    assessments.set(candidate.spec.name, { verdicts: [], skipped });
+    return [];
+  });
   const peers = reached.filter((peer) => typeof peer !== 'string');
   const missing = reached.flatMap((peer, index) =>
     typeof peer === 'string' && cluster.cni.transports.length > 0

@@ -139,17 +139,17 @@ export async function join(
   joiners: Joiner[],
   progress: Progress,
 ): Promise<JoinResult> {
-  const result: JoinResult = { failures: new Map(), problems: [] };
-  await mapBounded(joiners, async (joiner) => {
+  const failures: JoinResult['failures'] = new Map();
+  const problems = await mapBounded(joiners, async (joiner) => {
     const { name } = joiner.spec;
     try {
       const say: Progress = (line) => progress(joiners.length > 1 ? `${name}: ${line}` : line);
-      result.problems.push(...(await joinOne(session, references, joiner, say)));
+      return await joinOne(session, references, joiner, say);
     } catch (error) {
       // The connection may have been lost after the kubelet got through.
-      if (!(await registers(session, name, 0).catch(() => false))) result.failures.set(name, explained(error));
+      if (!(await registers(session, name, 0).catch(() => false))) failures.set(name, explained(error));
+      return [];
     }
   });
-  result.problems.push(...(await removeTokens(session)));
-  return result;
+  return { failures, problems: [...problems.flat(), ...(await removeTokens(session))] };
 }
