@@ -1,5 +1,5 @@
 import type { EngineCheck, Joiner } from '../../model/engine.js';
-import { messageOf } from '../../model/errors.js';
+import { explained, hasCode, messageOf } from '../../model/errors.js';
 import type { ConfigHost } from '../../model/kubekey.js';
 import type { Assessment, Verdict } from '../../model/plan.js';
 import { mapBounded } from '../../util/concurrency.js';
@@ -28,7 +28,7 @@ export async function check(kk: Kk, hosts: Joiner[]): Promise<EngineCheck> {
   );
   const [visits, assessments, supported, bastion] = await Promise.all([
     mapBounded(scope.visited, (host) => visit(kk, host)),
-    mapBounded(joiners, async (joiner) => [joiner.spec.name, await assess(kk, joiner)] as const),
+    mapBounded(joiners, async (joiner) => [joiner.spec.name, await assess(kk, joiner).catch(lostHost)] as const),
     version.major < 4 ? supportedKubernetes(options.kk, options.env) : [],
     version.major === 4 ? checkBastionSudo(kk) : [],
   ]);
@@ -67,6 +67,16 @@ async function assess(kk: Kk, joiner: Joiner): Promise<Assessment> {
     kk.version.major === 4 ? judgeForKk4(kk, joiner, await inspect(await kk.session.shell(name), 'joining')) : [];
   const access = refusal ? [loginUnusable(name, refusal, 'use --engine kubeadm')] : judgeEntry(kk, joiner);
   return { verdicts: [...access, ...forKk4], skipped: [] };
+}
+
+/** A host that stops answering after its facts were read must not end the check of the others. */
+function lostHost(error: unknown): Assessment {
+  if (!hasCode(error, 'ssh-unreachable', 'connection-lost', 'command-timeout')) throw error;
+  const { code, message, evidence = '', remedy } = explained(error);
+  return {
+    verdicts: [{ id: code, severity: 'error', summary: message, evidence, remedy, unwaivable: true }],
+    skipped: [],
+  };
 }
 
 /** kk 4 does its work on the bastion through sudo, even as root. */

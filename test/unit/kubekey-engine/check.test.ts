@@ -2,6 +2,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { workerEntry } from '../../../src/engines/kubekey/entry.js';
+import { NodejoinError } from '../../../src/model/errors.js';
 import { configText, inventoryText, joiner, world } from './world.js';
 
 async function check(place, options = {}, host = joiner()) {
@@ -34,6 +35,18 @@ describe('check', () => {
     expect((await check(place, { isolate: true })).ids).toEqual([]);
     place.machine('host-a').down = true;
     expect((await check(place, { isolate: true })).verdicts[0].remedy).not.toContain('--isolate');
+  });
+
+  it('blocks only the host that stops answering during the check', async () => {
+    const checkLogin = async (name) => {
+      if (name === 'host-d')
+        throw new NodejoinError('host-d is gone.', { code: 'ssh-unreachable', remedy: 'Start it.' });
+    };
+    const { hosts } = await (await world().engine({ checkLogin })).check([joiner('host-d'), joiner('host-e')]);
+    expect(hosts.get('host-d').verdicts).toMatchObject([
+      { id: 'ssh-unreachable', severity: 'error', summary: 'host-d is gone.', remedy: 'Start it.', unwaivable: true },
+    ]);
+    expect(hosts.get('host-e').verdicts).toEqual([]);
   });
 
   it('tries each login as kk will read it', async () => {
