@@ -1,4 +1,5 @@
 import type { Pod } from 'kubernetes-types/core/v1.js';
+import processes from '../../host/processes.sh';
 import { hasCode, NodejoinError, messageOf } from '../../model/errors.js';
 import { type Shell, mustRun } from '../../model/shell.js';
 import { unique } from '../../util/collections.js';
@@ -81,7 +82,10 @@ export class Site {
   private async survey(): Promise<Host> {
     const shell = await this.open();
     const runtime = await this.reader.runtimeOf(this.node);
-    const output = await mustRun(shell, 'look for the pause image', survey, { args: [runtime], signal: this.signal });
+    const output = await mustRun(shell, 'look for the pause image', processes + survey, {
+      args: [runtime],
+      signal: this.signal,
+    });
     const missing = valuesOf(output, 'missing');
     if (missing.length > 0) {
       throw new NodejoinError(`${this.node} lacks ${listOf(missing)}, which the probes need.`, {

@@ -1,5 +1,6 @@
 #!/bin/sh
-# Says which tools the probes lack, whether the host forwards, and which image this node's sandboxes run.  Usage: RUNTIME
+# Says which tools the probes lack, whether the host forwards, and which image this node's sandboxes run.
+# Follows processes.sh.  Usage: RUNTIME
 
 for tool in nsenter socat timeout setsid base64; do
   command -v "$tool" >/dev/null || echo "missing $tool"
@@ -7,10 +8,10 @@ done
 echo "forwarding $(cat /proc/sys/net/ipv4/ip_forward)"
 socat -hh 2>/dev/null | grep -q snihost && echo 'sni yes'
 
-# Prints the value of a flag of every running process with this name.
+# Prints the value of a flag of each of the host's daemons with this name.
 flag_of() {
-  grep -lsx "$1" /proc/[0-9]*/comm | while read -r comm; do
-    tr '\0' ' ' <"${comm%/comm}/cmdline" | sed -n "s/.* $2[= ]\([^ ]*\).*/\1/p"
+  for pid in $(host_daemons "$1"); do
+    tr '\0' ' ' <"/proc/$pid/cmdline" | sed -n "s/.* $2[= ]\([^ ]*\).*/\1/p"
     echo
   done
 }
