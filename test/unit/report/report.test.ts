@@ -1,12 +1,12 @@
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { describe, expect, it, onTestFinished } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { gravest } from '../../../src/model/report.js';
 import { renderJunit } from '../../../src/report/junit.js';
 import { createRun, newRunId, runFolder, saveReport } from '../../../src/report/run-store.js';
 import { scrubbed } from '../../../src/report/scrub.js';
-import { plainStyle } from '../../../src/report/style.js';
+import { plainStyle, styleFor } from '../../../src/report/style.js';
 import { renderReport } from '../../../src/report/terminal.js';
 import { rememberSecret } from '../../../src/util/secrets.js';
 
@@ -106,5 +106,19 @@ describe('the folder of runs', () => {
     expect(readFileSync(run.file('journal.log'), 'utf8')).toMatch(/ password \[redacted\]\n$/);
     expect(statSync(runFolder(state, run.id)).mode & 0o777).toBe(0o700);
     expect(readdirSync(join(state, 'runs')).sort()).toEqual([old[0], ...old.slice(21), run.id]);
+  });
+});
+
+describe('colour', () => {
+  it.each([
+    ['a terminal', true, {}, true],
+    ['a terminal with an empty NO_COLOR', true, { NO_COLOR: '' }, true],
+    ['a terminal with NO_COLOR', true, { NO_COLOR: '1' }, false],
+    ['a dumb terminal', true, { TERM: 'dumb' }, false],
+    ['a pipe', false, {}, false],
+  ])('on %s', (_, isTTY, env, coloured) => {
+    onTestFinished(() => void vi.unstubAllEnvs());
+    for (const [name, value] of Object.entries({ TERM: 'xterm', NO_COLOR: undefined, ...env })) vi.stubEnv(name, value);
+    expect(styleFor({ isTTY }).color.red('text') !== 'text').toBe(coloured);
   });
 });
