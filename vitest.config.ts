@@ -8,7 +8,12 @@ const shellAsText = {
 };
 
 // There is one lab, so its tests run one after another.
-const inLab = { fileParallelism: false, testTimeout: 300_000, hookTimeout: 300_000 };
+const inLab = {
+  fileParallelism: false,
+  testTimeout: 300_000,
+  hookTimeout: 300_000,
+  expect: { poll: { timeout: 10_000 } },
+};
 
 const project = (name, test) => ({
   plugins: [shellAsText],

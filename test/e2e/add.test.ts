@@ -35,8 +35,8 @@ const workload = (kind) => ({
   },
 });
 
-const landed = async () =>
-  (await kubectlJson('get', 'pods', '-l', 'test=waiting')).items.filter((pod) => pod.spec.nodeName);
+const waitingPods = async () => (await kubectlJson('get', 'pods', '-l', 'test=waiting')).items;
+const landed = async () => (await waitingPods()).filter((pod) => pod.spec.nodeName);
 
 const hostState = (host) =>
   sh(
@@ -56,6 +56,7 @@ describe('adding host-d', () => {
     originalConfig = await readConfig();
     await fault('stale-bridge', 'host-d');
     await apply(workload('Deployment'), workload('DaemonSet'));
+    await waitFor(async () => (await waitingPods()).length > 0);
   });
   afterAll(async () => {
     await kubectl('delete', 'deployments,daemonsets', '-l', 'test=waiting');
