@@ -1,4 +1,4 @@
-import type { Outcome } from './report.js';
+import type { Outcome, Problem } from './report.js';
 
 export interface ErrorDetails {
   /** Stable id. Where a finding id names the same fault, it is that id. */
@@ -65,4 +65,9 @@ export function explained(error: unknown): NodejoinError {
     remedy: 'Run the same command again with --verbose; if it fails the same way, report it with the journal.',
     cause: error,
   });
+}
+
+/** The error as a report shows it. */
+export function problemFrom({ code, message, evidence = '', remedy }: NodejoinError): Problem {
+  return { id: code, severity: 'error', summary: message, evidence, remedy };
 }

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { NodejoinError, messageOf } from '../model/errors.js';
+import { NodejoinError, messageOf, problemFrom } from '../model/errors.js';
 import type { ProbeResult, Problem } from '../model/report.js';
 import type { Progress, Session } from '../model/session.js';
 import type { Playbook } from '../model/settings.js';
@@ -95,11 +95,11 @@ function verdictOf({ evidence: { observations }, problems }: Examination): NodeV
 }
 
 /** For a node that could not be examined at all, such as one whose Node was deleted meanwhile. */
-function unexamined(ids: string[], { code, message, evidence = '', remedy }: NodejoinError): NodeVerdict {
+function unexamined(ids: string[], error: NodejoinError): NodeVerdict {
   return {
-    probes: ids.map((id) => ({ id, result: 'skip', detail: message })),
+    probes: ids.map((id) => ({ id, result: 'skip', detail: error.message })),
     waived: [],
-    problems: [{ id: code, severity: 'error', summary: message, evidence, remedy }],
+    problems: [problemFrom(error)],
   };
 }
 

@@ -1,5 +1,5 @@
 // How phases write into a host's report.
-import { explained } from '../../model/errors.js';
+import { explained, problemFrom } from '../../model/errors.js';
 import { gravest, withoutFix, type ActionRecord, type HostReport } from '../../model/report.js';
 import type { Invocation } from '../invocation.js';
 
@@ -7,9 +7,9 @@ import type { Invocation } from '../invocation.js';
 export function recordFailure({ run }: Invocation, host: HostReport, thrown: unknown): void {
   const error = explained(thrown);
   if (error.outcome === 'invalid' || (run.stop.aborted && thrown === run.stop.reason)) throw error;
-  const { code, message, evidence = '', remedy, outcome, cause } = error;
+  const { code, message, outcome, cause } = error;
   run.log(`${host.name}: ${code}: ${code === 'unexpected' && cause instanceof Error ? cause.stack : message}`);
-  host.findings.push(withoutFix({ id: code, severity: 'error', summary: message, evidence, remedy }));
+  host.findings.push(withoutFix(problemFrom(error)));
   host.outcome = gravest([host.outcome, outcome]);
 }
 

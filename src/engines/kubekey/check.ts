@@ -1,5 +1,5 @@
 import type { EngineCheck, Joiner } from '../../model/engine.js';
-import { explained, hasCode, messageOf } from '../../model/errors.js';
+import { explained, hasCode, messageOf, problemFrom } from '../../model/errors.js';
 import type { ConfigHost } from '../../model/kubekey.js';
 import type { Assessment, Verdict } from '../../model/plan.js';
 import { mapBounded } from '../../util/concurrency.js';
@@ -72,11 +72,7 @@ async function assess(kk: Kk, joiner: Joiner): Promise<Assessment> {
 /** A host that stops answering after its facts were read must not end the check of the others. */
 function lostHost(error: unknown): Assessment {
   if (!hasCode(error, 'ssh-unreachable', 'connection-lost', 'command-timeout')) throw error;
-  const { code, message, evidence = '', remedy } = explained(error);
-  return {
-    verdicts: [{ id: code, severity: 'error', summary: message, evidence, remedy, unwaivable: true }],
-    skipped: [],
-  };
+  return { verdicts: [{ ...problemFrom(explained(error)), unwaivable: true }], skipped: [] };
 }
 
 /** kk 4 does its work on the bastion through sudo, even as root. */
