@@ -50,7 +50,8 @@ const groups = {
   join: (): Option[] => [
     new Option('--engine <engine>', 'what joins the host (default: kubekey)').choices(['kubekey', 'kubeadm']),
     new Option('--kk <file>', 'the kk binary (default: ./kk, then the PATH); arguments after -- go to it'),
-    new Option('--isolate', 'keep kk away from the existing workers'),
+    new Option('--isolate', 'keep kk away from the existing workers (the default)'),
+    new Option('--no-isolate', 'let kk set up the existing workers again'),
     new Option('--timeout <duration>', "the time limit for kk's run, such as 45m (default: 30m)"),
   ],
   fixes: (): Option[] => [

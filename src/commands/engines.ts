@@ -49,7 +49,7 @@ async function createEngine(name: EngineName, { options }: Invocation, session: 
     args: [...(inventory?.cluster.kkArgs ?? []), ...options.kkArgs],
     artifact: inventory?.cluster.artifact,
     env: inventory?.cluster.env ?? {},
-    isolate: options.isolate ?? inventory?.cluster.isolate ?? false,
+    isolate: options.isolate ?? inventory?.cluster.isolate ?? true,
     timeoutMs: parseDuration(options.timeout ?? defaultKkTimeout),
     logins,
     checkLogin: (name, login) => session.connections.plainLoginRefusal(name, login),

@@ -105,7 +105,6 @@ function closedLine({ expansion: { windows } }: Inventory): string {
 export const expand: Command = async (invocation) => {
   const { options } = invocation;
   const inventory = await needInventory(options);
-  options.isolate ??= inventory.cluster.isolate ?? true;
   const open = isOpen(inventory.expansion.windows, new Date());
   const seen: { open: boolean; growth?: Growth } = { open };
   // As a tidy-up it also sees a run that ends in an error, and it comes after the lock is given back.

@@ -17,6 +17,7 @@ export interface Options {
   user?: string;
   port?: number;
   identity?: string;
+  hostKey?: string[];
   label?: string[];
   taint?: string[];
   role?: string;
@@ -35,6 +36,7 @@ export interface Options {
   cordon?: boolean;
   unreachable?: boolean;
   deleteLocalData?: boolean;
+  deleteVolumes?: boolean;
   every?: string;
   install?: boolean;
   uninstall?: boolean;
