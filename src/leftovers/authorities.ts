@@ -1,8 +1,28 @@
-import { createHash } from 'node:crypto';
+import { createHash, X509Certificate } from 'node:crypto';
+
+function derOf(pem: string): Buffer[] {
+  return [...pem.matchAll(/-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----/g)].map(([, body = '']) =>
+    Buffer.from(body, 'base64'),
+  );
+}
 
 /** The SHA-256 fingerprint of each certificate in a PEM bundle, however its lines are wrapped. */
 export function fingerprintsOf(pem: string): string[] {
-  return [...pem.matchAll(/-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----/g)].map(([, body = '']) =>
-    createHash('sha256').update(Buffer.from(body, 'base64')).digest('hex'),
-  );
+  return derOf(pem).map((der) => createHash('sha256').update(der).digest('hex'));
+}
+
+/** Those of a PEM bundle that can be read. */
+export function certificatesOf(pem: string): X509Certificate[] {
+  return derOf(pem).flatMap((der) => {
+    try {
+      return [new X509Certificate(der)];
+    } catch {
+      return [];
+    }
+  });
+}
+
+/** By its signature, since every kubeadm cluster's CA has the same name. */
+export function isIssuedBy(certificate: X509Certificate, caCertificate: string): boolean {
+  return certificatesOf(caCertificate).some(({ publicKey }) => certificate.verify(publicKey));
 }

@@ -18,16 +18,6 @@ refuse_if_found() {
   [ -z "$2" ] || refuse "$1" "$2"
 }
 
-# Prints "TYPE TARGET" for each mount at or below a path. The mount table is the only witness: a bind mount has its parent's device.
-mounts_within() {
-  FOLDER=$1 awk '{
-    target = $5
-    gsub(/\\040/, " ", target); gsub(/\\011/, "\t", target); gsub(/\\134/, "\\", target)
-    for (i = 7; $i != "-" && i < NF; i++);
-    if (index(target "/", ENVIRON["FOLDER"] "/") == 1) print $(i + 1), target
-  }' /proc/self/mountinfo
-}
-
 # Prints the mounts below the kubelet's folders that are "disposable", or the rest, each a "volume". Also in mounts.ts.
 kubelet_mounts() {
   printf '%s\n' "$folders" | while IFS= read -r folder; do

@@ -35,6 +35,16 @@ kubelet_folders() {
   } | while IFS= read -r folder; do readlink -m "$folder"; done | sort -u
 }
 
+# Prints "TYPE TARGET" for each mount at or below a path. The mount table is the only witness: a bind mount has its parent's device.
+mounts_within() {
+  FOLDER=$1 awk '{
+    target = $5
+    gsub(/\\040/, " ", target); gsub(/\\011/, "\t", target); gsub(/\\134/, "\\", target)
+    for (i = 7; $i != "-" && i < NF; i++);
+    if (index(target "/", ENVIRON["FOLDER"] "/") == 1) print $(i + 1), target
+  }' /proc/self/mountinfo
+}
+
 # Anything in /var/lib/etcd counts, since `kubeadm reset` empties that folder whatever it holds.
 etcd_data() {
   if [ -n "$(find /var/lib/etcd/ -mindepth 1 -maxdepth 1 ! -name lost+found 2>/dev/null)" ]; then echo /var/lib/etcd; fi

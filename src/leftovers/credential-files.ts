@@ -1,0 +1,58 @@
+// Finds and destroys files that hold credentials. What they hold stays in memory, and out of every message.
+import { backupFolder } from '../host/backup.js';
+import processes from '../host/processes.sh';
+import { mustRun, type Shell } from '../model/shell.js';
+import { linesOf } from '../util/text.js';
+import erase from './erase.sh';
+import findCredentials from './find-credentials.sh';
+import { type CredentialScope, withoutCredentials } from './kubeconfig.js';
+import observe from './observe.sh';
+import rewrite from './rewrite.sh';
+
+export interface CredentialFile {
+  /** A kubelet's `key` comes with the client certificates beside it. What is `unsigned` does not say whose it is. */
+  sort: 'kubeconfig' | 'authority' | 'key' | 'unsigned';
+  /** Empty for the host itself, or the root of one backup. */
+  site: string;
+  path: string;
+  text: string;
+}
+
+export async function findCredentialFiles(
+  shell: Shell,
+  where: 'homes' | 'everywhere',
+  sshUser: string,
+): Promise<CredentialFile[]> {
+  const script = `${processes}\n${observe}\n${findCredentials}`;
+  const options = { args: [where, sshUser], env: { NODEJOIN_BACKUPS: backupFolder } };
+  const found = linesOf(await mustRun(shell, 'look for credentials', script, options)).map((line): CredentialFile => {
+    const [sort, site = '', path = '', text = ''] = line.split('\t');
+    return { sort: sort as CredentialFile['sort'], site, path, text: Buffer.from(text, 'base64').toString() };
+  });
+  return [...new Map(found.map((file) => [file.path, file])).values()];
+}
+
+export async function erasePaths(shell: Shell, paths: string[]): Promise<void> {
+  if (paths.length > 0) await mustRun(shell, 'remove credentials', `${observe}\n${erase}`, { args: paths });
+}
+
+/** A file that also holds something else is rewritten without them. Gives the paths that had any. */
+export async function eraseFromKubeconfigs(
+  shell: Shell,
+  files: CredentialFile[],
+  caCertificate: string,
+  scope: CredentialScope,
+): Promise<string[]> {
+  const changes = files
+    .filter(({ sort }) => sort === 'kubeconfig')
+    .map((file) => ({ ...file, rest: withoutCredentials(file.text, caCertificate, scope) }))
+    .filter(({ text, rest }) => rest !== text);
+  await erasePaths(
+    shell,
+    changes.flatMap(({ path, rest }) => (rest === null ? [path] : [])),
+  );
+  for (const { path, rest } of changes) {
+    if (rest !== null) await mustRun(shell, `rewrite ${path}`, rewrite, { args: [path], env: { CONTENT: rest } });
+  }
+  return changes.map(({ path }) => path);
+}

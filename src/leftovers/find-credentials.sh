@@ -1,0 +1,56 @@
+#!/bin/sh
+# Read-only. Usage: find-credentials.sh homes|everywhere SSH_USER. Follows observe.sh.
+# Prints "SORT<tab>SITE<tab>PATH<tab>BASE64" for what may be a credential. A site is the host itself, or one backup of it.
+
+show() {
+  printf '%s\t%s\t%s\t%s\n' "$1" "$site" "$2" "$(printf '%s' "${3-}" | base64 | tr -d '\n')"
+}
+
+# The arguments are folders, and then tests, for find.
+kubeconfigs() {
+  find -H "$@" -type f -size -2048 -exec grep -lE '^users:|"users" *:' {} + 2>/dev/null | while IFS= read -r file; do
+    show kubeconfig "$(readlink -f "$file")" "$(cat "$file")"
+  done
+}
+
+certificates() {
+  cat "$@" 2>/dev/null | sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p'
+}
+
+# In a backup, a second attempt's copy has a number after its name.
+node_files() {
+  for file in "$site"/etc/kubernetes/pki/ca.crt*; do
+    if [ -f "$file" ]; then show authority "$file" "$(certificates "$file")"; fi
+  done
+  for keys in "$site"/var/lib/kubelet/pki "$site"/var/lib/kubelet/pki.[0-9]*; do
+    for file in "$keys"/kubelet*; do
+      if [ -f "$file" ] || [ -L "$file" ]; then show key "$file" "$(certificates "$keys"/kubelet-client*)"; fi
+    done
+  done
+  for file in "$site"/etc/kubernetes/kubeadm-config.yaml* "$site"/tmp/kubekey/etc/kubernetes/kubeadm-config.yaml \
+    "$site"/etc/cni/net.d/calico-tls*/etcd-key; do
+    if [ -f "$file" ]; then show unsigned "$file"; fi
+  done
+  kubelet_folders | while IFS= read -r folder; do
+    for volume in "$site$folder"/pods*/*/volumes/kubernetes.io~secret/* "$site$folder"/pods*/*/volumes/kubernetes.io~projected/*; do
+      if [ -d "$volume" ] && [ ! -L "$volume" ] && [ -n "$(ls -A "$volume")" ]; then show unsigned "$volume"; fi
+    done
+  done
+}
+
+# There the admin kubeconfig belongs.
+[ -z "$(control_plane_manifests)" ] || exit 0
+
+site=
+for home in /root "$(getent passwd "$2" | cut -d : -f 6)"; do
+  kubeconfigs "$home/.kube/config" -maxdepth 0
+done
+[ "$1" = everywhere ] || exit 0
+
+kubeconfigs /etc/kubernetes /etc/cni/net.d /var/lib/kubelet/kubeconfig
+node_files
+for site in "$NODEJOIN_BACKUPS"/*/files; do
+  [ -d "$site" ] || continue
+  kubeconfigs "$site" -name 'pods*' -prune -o
+  node_files
+done
