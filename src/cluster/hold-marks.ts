@@ -4,6 +4,7 @@ import type { Hold, SystemDaemonSet } from '../model/cluster.js';
 import type { Taint } from '../model/hosts.js';
 
 const holdAnnotation = 'nodejoin/hold';
+export const afterReleaseAnnotation = 'nodejoin/after-release';
 
 export const heldTaint: Taint = { key: 'nodejoin/held', effect: 'NoSchedule' };
 

@@ -4,7 +4,8 @@ import { hasCode } from '../model/errors.js';
 import type { Taint } from '../model/hosts.js';
 import type { KubeApi } from '../model/kube-api.js';
 import { workerLabel } from '../model/kubekey.js';
-import { holdOf } from './hold-marks.js';
+import { afterReleaseAnnotation, holdOf } from './hold-marks.js';
+import { withDeaths } from './liveness.js';
 
 export const nodesPath = '/api/v1/nodes';
 
@@ -17,16 +18,19 @@ export function toClusterNode(node: Node): ClusterNode {
   const labels = metadata.labels ?? {};
   const info = status.nodeInfo;
   const [runtime = '', runtimeVersion = ''] = (info?.containerRuntimeVersion ?? '').split('://');
+  const readiness = status.conditions?.find(({ type }) => type === 'Ready')?.status;
   return {
     name: metadata.name ?? '',
     uid: metadata.uid ?? '',
     resourceVersion: metadata.resourceVersion ?? '',
     addresses: (status.addresses ?? []).filter(({ type }) => type === 'InternalIP').map(({ address }) => address),
     controlPlane: ['control-plane', 'master'].some((role) => `node-role.kubernetes.io/${role}` in labels),
-    ready: status.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True') ?? false,
+    ready: readiness === 'True',
+    silent: readiness === 'Unknown',
     registered: Boolean(info?.kubeletVersion),
     unschedulable: spec.unschedulable ?? false,
     hold: holdOf(node),
+    afterRelease: metadata.annotations?.[afterReleaseAnnotation],
     labels,
     annotations: metadata.annotations ?? {},
     taints: (spec.taints ?? []).map(({ key, value, effect }) => ({ key, value, effect: effect as Taint['effect'] })),
@@ -44,7 +48,7 @@ export function toClusterNode(node: Node): ClusterNode {
 }
 
 export async function readNodes(api: KubeApi): Promise<ClusterNode[]> {
-  return (await api.list<Node>(nodesPath)).map(toClusterNode);
+  return withDeaths(api, (await api.list<Node>(nodesPath)).map(toClusterNode));
 }
 
 const updateAttempts = 8;

@@ -7,6 +7,7 @@ import type { Fact } from '../model/fact.js';
 import type { KubeApi } from '../model/kube-api.js';
 import { findCni } from './cni/index.js';
 import { findDnsService, interpretCluster } from './interpret.js';
+import { withDeaths } from './liveness.js';
 import { nodesPath } from './nodes.js';
 import { selectorOf, type ClusterObjects } from './objects.js';
 
@@ -52,5 +53,6 @@ export async function readSnapshot(api: KubeApi): Promise<ClusterSnapshot> {
     api.list<StorageClass>('/apis/storage.k8s.io/v1/storageclasses'),
     api.list<PersistentVolume>('/api/v1/persistentvolumes', { limit: volumeSample }),
   ]);
-  return interpretCluster({ ...network, ...dns, nodes, clusterInfo, apiEndpoints, storageClasses, volumes });
+  const cluster = interpretCluster({ ...network, ...dns, nodes, clusterInfo, apiEndpoints, storageClasses, volumes });
+  return { ...cluster, nodes: await withDeaths(api, cluster.nodes) };
 }

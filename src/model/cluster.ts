@@ -25,11 +25,17 @@ export interface ClusterNode {
   addresses: string[];
   controlPlane: boolean;
   ready: boolean;
+  /** Its Ready condition is Unknown: the control plane has not heard from its kubelet. One that says False is alive. */
+  silent?: boolean;
+  /** Silent, and its Lease has lapsed. */
+  dead?: boolean;
   /** Whether a kubelet has ever reported to this Node. */
   registered: boolean;
   unschedulable: boolean;
   /** `unreadable` when the annotation is damaged or from a later release: such a Node is never released. */
   hold?: Hold | 'unreadable';
+  /** On a released Node whose last steps are still due, the playbook that has its hooks; empty if no hook is due. */
+  afterRelease?: string;
   labels: Record<string, string>;
   annotations: Record<string, string>;
   taints: Taint[];

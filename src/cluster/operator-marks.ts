@@ -1,0 +1,41 @@
+// The labels and taints that say what a node is for, as opposed to those that describe its machine or its health.
+import type { ClusterNode } from '../model/cluster.js';
+import type { HostSpec, Taint } from '../model/hosts.js';
+import { workerLabel } from '../model/kubekey.js';
+import { heldTaint } from './hold-marks.js';
+
+export type Marks = Pick<HostSpec, 'labels' | 'taints'>;
+
+const describingLabel =
+  /^(kubernetes\.io\/(arch|os|hostname)$|beta\.kubernetes\.io\/|node\.kubernetes\.io\/instance-type$|feature\.node\.kubernetes\.io\/)/;
+const controllersTaint = /^node\.(cloudprovider\.)?kubernetes\.io\/|^node\.cilium\.io\/|ClusterAutoscaler$/;
+
+export function operatorMarks({ labels, taints }: ClusterNode): Marks {
+  return {
+    labels: Object.fromEntries(
+      Object.entries(labels).filter(([key]) => key !== workerLabel && !describingLabel.test(key)),
+    ),
+    taints: taints.filter(({ key }) => key !== heldTaint.key && !controllersTaint.test(key)),
+  };
+}
+
+/** Later ones win. */
+export function mergedMarks(...all: Marks[]): Marks {
+  const taints = all.flatMap((marks) => marks.taints);
+  return {
+    labels: Object.fromEntries(all.flatMap(({ labels }) => Object.entries(labels))),
+    taints: [...new Map(taints.map((taint) => [`${taint.key}:${taint.effect}`, taint])).values()],
+  };
+}
+
+/** As `--taint` takes it. */
+export function taintText({ key, value, effect }: Taint): string {
+  return `${key}${value ? `=${value}` : ''}:${effect}`;
+}
+
+export function describeMarks({ labels, taints }: Marks): string[] {
+  return [
+    ...Object.entries(labels).map(([key, value]) => `label ${key}=${value}`),
+    ...taints.map((taint) => `taint ${taintText(taint)}`),
+  ];
+}
