@@ -52,7 +52,7 @@ async function createEngine(name: EngineName, { options }: Invocation, session: 
     isolate: options.isolate ?? inventory?.cluster.isolate ?? true,
     timeoutMs: parseDuration(options.timeout ?? defaultKkTimeout),
     logins,
-    checkLogin: (name, login) => session.connections.plainLoginRefusal(name, login),
+    checkLogin: (name, login, sudoId) => session.connections.plainLoginFault(name, login, sudoId),
   });
 }
 

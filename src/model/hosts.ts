@@ -23,6 +23,12 @@ export interface Login {
   passphrase?: string;
 }
 
+/** A command as another program's SSH client sends it. */
+export interface PlainCommand {
+  line: string;
+  env?: Record<string, string>;
+}
+
 /** A machine to add, with everything from flags, inventory, playbook and config merged. */
 export interface HostSpec {
   name: string;

@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { Stream } from 'node:stream';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { messageOf, NodejoinError } from '../model/errors.js';
-import type { Login } from '../model/hosts.js';
+import type { Login, PlainCommand } from '../model/hosts.js';
 import type { RunOptions, RunResult, Shell } from '../model/shell.js';
 import type { Credential } from './authenticator.js';
 import { connect, type ConnectContext, type Connection } from './connect.js';
@@ -33,8 +33,8 @@ export interface Connections {
   /** One connection for each name, proved to give a root shell. A failure is remembered only if it is a refusal. */
   open(name: string, login: Login): Promise<Shell>;
   loginUsed(name: string): LoginUsed | undefined;
-  /** Why a client such as kk's could not log in to that machine like this; undefined if it can. */
-  plainLoginRefusal(name: string, login: Login): Promise<NodejoinError | undefined>;
+  /** What goes wrong when a client such as kk's logs in to that machine like this and runs `id` by `sudoId`. */
+  plainLoginFault(name: string, login: Login, sudoId: PlainCommand): Promise<NodejoinError | undefined>;
   /** How many commands have been sent. */
   roundTrips(): number;
   /** Waits briefly for commands that are being stopped. */
@@ -167,10 +167,15 @@ export function createConnections({ prompt, onNewHostKey, log }: ConnectionOptio
       return shell;
     },
     loginUsed: (name) => logins.get(name),
-    plainLoginRefusal(name, login) {
+    plainLoginFault(name, login, sudoId) {
       const own = lines.get(name);
       const probe = async (): Promise<NodejoinError | undefined> =>
-        probePlainLogin({ ...login, alias: name }, onNewHostKey, own && { ...own, connection: await own.line() });
+        probePlainLogin(
+          { ...login, alias: name },
+          sudoId,
+          onNewHostKey,
+          own && { ...own, connection: await own.line() },
+        );
       commands++;
       return own ? own.inTurn(probe) : probe();
     },

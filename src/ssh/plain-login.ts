@@ -1,6 +1,6 @@
 import type { Client, ClientChannel } from 'ssh2';
 import { explained, NodejoinError } from '../model/errors.js';
-import type { Login } from '../model/hosts.js';
+import type { Login, PlainCommand } from '../model/hosts.js';
 import { redact } from '../util/secrets.js';
 import { linesOf } from '../util/text.js';
 import { expandHome } from './config-file.js';
@@ -8,19 +8,33 @@ import { connect, type Connection } from './connect.js';
 import { SudoPasswordError } from './sudo.js';
 import { plainTargetOf, type Target } from './target.js';
 
-const wrapper = 'sudo -E /bin/bash -c "id"';
 const timeoutMs = 30_000;
+const rootId = /uid=0\(.*/;
+const mostNoiseShown = 300;
 
-/** As kk does it: on a terminal, and answering only a prompt in English. */
-function trySudo(client: Client, { label, login }: Target): Promise<void> {
+/** kk drops sudo's usual prompt and the white space around a reply, and nothing else. */
+function noiseIn(output: string, { label, login }: Target): NodejoinError | undefined {
+  const prompt = `[sudo] password for ${login.user}:`;
+  const noise = (output.startsWith(prompt) ? output.slice(prompt.length) : output).replace(rootId, '').trim();
+  if (noise === '') return undefined;
+  return new NodejoinError(`The login or sudo on ${label} prints text of its own.`, {
+    code: 'kk-login-noisy',
+    outcome: 'blocked',
+    evidence: `Beside a command's output, it prints ${JSON.stringify(redact(noise).slice(0, mostNoiseShown))}.`,
+    remedy: 'Silence it for commands, or use --engine kubeadm.',
+  });
+}
+
+/** As kk does it: on a terminal, and answering only a prompt in English. Gives all that was printed. */
+function trySudo(client: Client, { label, login }: Target, sudoId: PlainCommand): Promise<string> {
   let timer: NodeJS.Timeout;
   let opened: ClientChannel | undefined;
-  return new Promise<void>((resolve, reject) => {
+  return new Promise<string>((resolve, reject) => {
     let output = '';
     let answered = 0;
     const refuse = (cause: string): void =>
       reject(
-        new NodejoinError(`kk's "sudo -E /bin/bash -c" ${cause} for ${login.user} on ${label}.`, {
+        new NodejoinError(`kk's "sudo -E" ${cause} for ${login.user} on ${label}.`, {
           code: 'sudo-unusable',
           outcome: 'blocked',
           evidence: redact(linesOf(output).slice(-3).join('\n')),
@@ -28,7 +42,7 @@ function trySudo(client: Client, { label, login }: Target): Promise<void> {
         }),
       );
     timer = setTimeout(() => refuse('does not finish'), timeoutMs);
-    client.exec(wrapper, { pty: { modes: { ECHO: 0 } } }, (error, channel) => {
+    client.exec(sudoId.line, { env: sudoId.env, pty: { term: 'xterm', modes: { ECHO: 0 } } }, (error, channel) => {
       if (error) return refuse(`gets no terminal (${error.message})`);
       opened = channel;
       channel.stderr.resume();
@@ -44,7 +58,7 @@ function trySudo(client: Client, { label, login }: Target): Promise<void> {
           refuse('asks for the password in a language that kk does not answer');
         }
       });
-      channel.on('close', () => (/\buid=0\(/.test(output) ? resolve() : refuse('fails')));
+      channel.on('close', () => (rootId.test(output) ? resolve(output) : refuse('fails')));
     });
   }).finally(() => {
     clearTimeout(timer);
@@ -76,6 +90,7 @@ function hasProved({ target, connection: { credential, remoteAddress } }: OpenLi
  */
 export async function probePlainLogin(
   login: Login,
+  sudoId: PlainCommand,
   onNewHostKey: (notice: string) => void = () => {},
   open?: OpenLine,
 ): Promise<NodejoinError | undefined> {
@@ -84,8 +99,7 @@ export async function probePlainLogin(
     const target = plainTargetOf(login);
     const context = { operator: undefined, onNewHostKey, accepted: new Map(), closing: closing.signal };
     const { client } = open && hasProved(open, target) ? open.connection : await connect(target, undefined, context);
-    await trySudo(client, target);
-    return undefined;
+    return noiseIn(await trySudo(client, target, sudoId), target);
   } catch (error) {
     return explained(error);
   } finally {

@@ -9,8 +9,9 @@ import { inventoryLogins, workerEntry } from './entry.js';
 import { inspect } from './inspect.js';
 import { judgeExisting, loginUnusable, type Visit } from './judge-existing.js';
 import { judgeEntry, judgeForKk4 } from './judge-joiner.js';
+import { judgeNoise } from './judge-noise.js';
 import { judgeSetup } from './judge-setup.js';
-import { loginRefusal } from './login.js';
+import { tryLogin, type LoginTrial } from './login.js';
 import type { Kk } from './options.js';
 import { scopeOf } from './scope.js';
 import { supportedKubernetes } from './version.js';
@@ -35,7 +36,12 @@ export async function check(kk: Kk, hosts: Joiner[]): Promise<EngineCheck> {
   const unlisted = version.major < 4 && supported.length === 0;
   return {
     cluster: {
-      verdicts: [...judgeSetup(kk, joiners, supported), ...bastion, ...judgeExisting(kk, scope, visits)],
+      verdicts: [
+        ...judgeSetup(kk, joiners, supported),
+        ...bastion,
+        ...judgeExisting(kk, scope, visits),
+        ...visits.flatMap(({ host, noise }) => judgeNoise(version, host, noise)),
+      ],
       skipped: unlisted ? [{ id: 'kk-download', reason: 'kk did not list the Kubernetes versions that it knows' }] : [],
     },
     hosts: new Map(assessments),
@@ -43,16 +49,16 @@ export async function check(kk: Kk, hosts: Joiner[]): Promise<EngineCheck> {
   };
 }
 
-async function visit(kk: Kk, host: ConfigHost): Promise<Visit> {
+async function visit(kk: Kk, host: ConfigHost): Promise<Visit & Pick<LoginTrial, 'noise'>> {
   try {
     // Our own login comes first, because it refuses a changed host key before any secret is sent.
     const shell = await kk.session.shell(host.name);
     const override = inventoryLogins(kk, [host.name])[host.name];
-    const [found, refusal] = await Promise.all([
+    const [found, { refusal, noise }] = await Promise.all([
       inspect(shell, host.roles.includes('etcd') ? 'etcd' : 'other'),
-      loginRefusal(kk, host, override),
+      tryLogin(kk, host, override),
     ]);
-    return { host, found, loginRefusal: refusal };
+    return { host, found, loginRefusal: refusal, noise };
   } catch (error) {
     return { host, unreachable: messageOf(error) };
   }
@@ -62,11 +68,14 @@ async function assess(kk: Kk, joiner: Joiner): Promise<Assessment> {
   const { name } = joiner.spec;
   const entry = workerEntry(joiner, kk.config, { forOperator: false });
   const listed = kk.config.hosts.find((host) => host.name === name);
-  const refusal = await loginRefusal(kk, listed ?? entry, entry);
+  const { refusal, noise } = await tryLogin(kk, listed ?? entry, entry);
   const forKk4 =
     kk.version.major === 4 ? judgeForKk4(kk, joiner, await inspect(await kk.session.shell(name), 'joining')) : [];
   const access = refusal ? [loginUnusable(name, refusal, 'use --engine kubeadm')] : judgeEntry(kk, joiner);
-  return { verdicts: [...access, ...forKk4], skipped: [] };
+  return {
+    verdicts: [...access, ...judgeNoise(kk.version, { name, roles: ['worker'] }, noise), ...forKk4],
+    skipped: [],
+  };
 }
 
 /** A host that stops answering after its facts were read must not end the check of the others. */

@@ -1,14 +1,33 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { homedir, hostname, networkInterfaces } from 'node:os';
 import { join, resolve } from 'node:path';
+import type { PlainCommand } from '../../model/hosts.js';
 import type { NewWorker } from '../../model/kubekey.js';
 import { refusesOldRsa } from './old-rsa.js';
 import type { Kk } from './options.js';
+import { isKk, type KkVersion } from './version.js';
 
 export interface LoginRefusal {
   cause: string;
   evidence: string;
   mend: string;
+}
+
+export interface LoginTrial {
+  refusal?: LoginRefusal;
+  /** What the login or sudo prints beside a command's output. */
+  noise?: string;
+}
+
+/** `id`, wrapped as that release wraps every command. */
+function sudoId(version: KkVersion): PlainCommand {
+  if (version.major < 4) {
+    const line = `sudo -E ${version.major === 1 ? '/bin/sh' : '/bin/bash'} -c "id"`;
+    return isKk(version, '3.1.8') ? { line, env: { LANG: 'en_US.UTF-8' } } : { line };
+  }
+  // The first releases of kk 4 ask for no terminal, and so keep sudo's warnings apart from the reply.
+  const warnings = isKk(version, '4.0.2') ? '' : ' 2>/dev/null';
+  return { line: `TERM=dumb; export LANG=C.UTF-8; sudo -E "$SHELL"${warnings} << 'EOF'\nid\nEOF` };
 }
 
 const plainClient = (name: string, evidence: string): LoginRefusal => ({
@@ -29,16 +48,12 @@ const oldRsa = ({ version }: Kk, name: string): LoginRefusal => ({
   mend: `Give ${name} an ECDSA or Ed25519 key or a password`,
 });
 
-/** Why kk cannot log in with this entry, as `override` amends it in the private copy; undefined if it can. */
-export async function loginRefusal(
-  kk: Kk,
-  entry: NewWorker,
-  override: Partial<NewWorker> = {},
-): Promise<LoginRefusal | undefined> {
+/** How kk would fare with this entry, as `override` amends it in the private copy. */
+export async function tryLogin(kk: Kk, entry: NewWorker, override: Partial<NewWorker> = {}): Promise<LoginTrial> {
   const isKk4 = kk.version.major === 4;
   const address = override.address ?? entry.address;
   // kk 4 needs no SSH for the machine that it runs on.
-  if (isKk4 && isThisMachine(entry.name, address)) return undefined;
+  if (isKk4 && isThisMachine(entry.name, address)) return {};
 
   const password = override.password ?? entry.password;
   const privateKey = override.privateKey ?? (override.privateKeyPath ? undefined : entry.privateKey);
@@ -57,11 +72,14 @@ export async function loginRefusal(
   let refusal: LoginRefusal | undefined;
   for (const identityFile of files.length > 0 ? files : [undefined]) {
     const tried = { ...login, ...(identityFile && { identityFile }) };
-    const reason = await kk.options.checkLogin(entry.name, tried);
-    if (!reason) return (await refusesOldRsa(kk, entry.name, tried)) ? oldRsa(kk, entry.name) : undefined;
-    refusal ??= (reason.code === 'sudo-unusable' ? noSudo : plainClient)(entry.name, reason.message);
+    const fault = await kk.options.checkLogin(entry.name, tried, sudoId(kk.version));
+    if (!fault || fault.code === 'kk-login-noisy') {
+      const isRefused = await refusesOldRsa(kk, entry.name, tried);
+      return { refusal: isRefused ? oldRsa(kk, entry.name) : undefined, noise: fault?.evidence };
+    }
+    refusal ??= (fault.code === 'sudo-unusable' ? noSudo : plainClient)(entry.name, fault.message);
   }
-  return refusal;
+  return { refusal };
 }
 
 function isThisMachine(name: string, address: string): boolean {

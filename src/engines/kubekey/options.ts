@@ -1,5 +1,5 @@
 import type { NodejoinError } from '../../model/errors.js';
-import type { Login } from '../../model/hosts.js';
+import type { Login, PlainCommand } from '../../model/hosts.js';
 import type { KubeKeyConfig } from '../../model/kubekey.js';
 import type { Session } from '../../model/session.js';
 import type { KkVersion } from './version.js';
@@ -18,8 +18,8 @@ export interface KubeKeyOptions {
   timeoutMs: number;
   /** Logins of the inventory's hosts, whose secrets go into kk's private copy of the config. */
   logins: Record<string, Login>;
-  /** Why a client with no agent, passphrase or jump host cannot log in like this; undefined if it can. */
-  checkLogin(name: string, login: Login): Promise<NodejoinError | undefined>;
+  /** What goes wrong when a client with no agent, passphrase or jump host logs in like this and runs `id` by `sudoId`. */
+  checkLogin(name: string, login: Login, sudoId: PlainCommand): Promise<NodejoinError | undefined>;
 }
 
 /** All that the engine's parts share. */

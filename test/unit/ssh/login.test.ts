@@ -13,6 +13,7 @@ import { newConnections, newHome, newKey, newRsaKey, startSshd } from './stand-i
 let home;
 beforeEach(() => void (home = newHome()));
 
+const sudoId = { line: 'sudo -E /bin/bash -c "id"' };
 const withoutPassword = (sshd) => ({ ...sshd.login, password: undefined });
 const refusal = (code, message) => ({ code, outcome: 'blocked', message: expect.stringMatching(message) });
 const hasOpenSsh = !spawnSync('ssh-keygen', ['-?']).error;
@@ -133,7 +134,7 @@ describe('host keys', () => {
     await expect(newConnections().open('a', sshd.login)).rejects.toMatchObject(
       refusal('host-key-changed', /No secret/),
     );
-    expect(await probePlainLogin(sshd.login)).toMatchObject({ code: 'host-key-changed' });
+    expect(await probePlainLogin(sshd.login, sudoId)).toMatchObject({ code: 'host-key-changed' });
     expect(sshd.seen.attempts).toEqual([]);
   });
 
@@ -255,7 +256,7 @@ describe('an unreachable host', () => {
 describe("kk's way of logging in", () => {
   test('works with a password that also answers sudo', async () => {
     const sshd = await startSshd({ env: { SUDO_PASSWORD: 'open sesame' } });
-    expect(await probePlainLogin({ ...sshd.login, user: 'deploy' })).toBeUndefined();
+    expect(await probePlainLogin({ ...sshd.login, user: 'deploy' }, sudoId)).toBeUndefined();
   });
 
   test('uses neither a passphrase nor the SSH config', async () => {
@@ -263,7 +264,7 @@ describe("kk's way of logging in", () => {
     const sshd = await startSshd({ authorized: locked.public + configured.public });
     home.write('.ssh/config', `IdentityFile ${home.write('configured', configured.private)}`);
     const login = { ...withoutPassword(sshd), privateKey: locked.private, passphrase: 'a phrase' };
-    expect(await probePlainLogin(login)).toMatchObject({ code: 'ssh-auth' });
+    expect(await probePlainLogin(login, sudoId)).toMatchObject({ code: 'ssh-auth' });
   });
 
   test('is tried on the open connection where that was made the same way', async () => {
@@ -276,7 +277,7 @@ describe("kk's way of logging in", () => {
     };
     for (const [name, login] of Object.entries(logins)) {
       await connections.open(name, login);
-      expect(await connections.plainLoginRefusal(name, login)).toBeUndefined();
+      expect(await connections.plainLoginFault(name, login, sudoId)).toBeUndefined();
     }
     expect(sshd.seen.logins).toBe(2);
     expect(sshd.seen.commands.filter((command) => command.startsWith('sudo -E'))).toHaveLength(2);
@@ -301,13 +302,13 @@ describe("kk's way of logging in", () => {
       }[means];
       const connections = newConnections();
       await connections.open('node', ours);
-      expect((await connections.plainLoginRefusal('node', kks)).message).toMatch(/Could not log in/);
+      expect((await connections.plainLoginFault('node', kks, sudoId)).message).toMatch(/Could not log in/);
     },
   );
 
   test('needs sudo, even for root', async () => {
     const sshd = await startSshd({ env: { SUDO_SAYS: 'sorry, you are not allowed to preserve the environment' } });
-    expect(await probePlainLogin(sshd.login)).toMatchObject({
+    expect(await probePlainLogin(sshd.login, sudoId)).toMatchObject({
       code: 'sudo-unusable',
       evidence: expect.stringMatching(/preserve/),
     });

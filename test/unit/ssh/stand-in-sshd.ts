@@ -55,6 +55,7 @@ const sudo = `#!/bin/sh
 prompt="[sudo] password for deploy: "
 while :; do case $1 in -p) prompt=$2; shift 2 ;; -?) shift ;; *) break ;; esac; done
 [ -z "$SUDO_SAYS" ] || { echo "$SUDO_SAYS" >&2; exit 1; }
+[ -z "$SUDO_WARNS" ] || echo "$SUDO_WARNS" >&2
 while [ -n "$SUDO_PASSWORD" ]; do
   printf %s "$prompt" >&2
   IFS= read -r answer || exit 1
@@ -89,6 +90,7 @@ export async function startSshd(options: any = {}) {
     const env = {
       ...process.env,
       PATH: `${bin}:${process.env.PATH}`,
+      SHELL: options.shell ?? '/bin/sh',
       FAKE_UID: user === 'root' ? '0' : '1000',
       ...options.env,
     };
