@@ -20,6 +20,13 @@ function port(text: string): number {
   return Number(text);
 }
 
+function fingerprints(text: string, earlier: string[] = []): string[] {
+  const fingerprint = /^SHA256:[A-Za-z0-9+/]{43}(?==?$)/.exec(text)?.[0];
+  if (!fingerprint)
+    throw new InvalidArgumentError('A fingerprint is SHA256: and 43 characters, as "ssh-keygen -lf" prints it.');
+  return [...earlier, fingerprint];
+}
+
 /** Flags that several commands take, by the heading that they get in the help. */
 const groups = {
   files: (): Option[] => [
@@ -41,6 +48,11 @@ const groups = {
     new Option('--user <name>', 'the SSH user: root, or one with sudo'),
     new Option('--port <port>', 'the SSH port').argParser(port),
     new Option('--identity <file>', 'the SSH private key'),
+  ],
+  hostKey: (): Option[] => [
+    new Option('--host-key <fingerprint>', "the host's SSH key, as SHA256:...; one for each host").argParser(
+      fingerprints,
+    ),
   ],
   node: (): Option[] => [
     repeatable('--label <key=value>', 'a label for the Node; repeatable'),
@@ -70,6 +82,7 @@ const headings: Record<keyof typeof groups, string> = {
   files: 'Cluster:',
   cluster: 'Cluster:',
   login: 'Host:',
+  hostKey: 'Host:',
   node: 'Host:',
   join: 'Joining:',
   fixes: 'Fixing:',
@@ -77,7 +90,9 @@ const headings: Record<keyof typeof groups, string> = {
 };
 
 export function addFlags(command: Command, names: (keyof typeof groups)[]): Command {
-  for (const name of names) {
+  // With no cluster to reach, a command only writes a login down, and meets no host key.
+  const logsIn = names.includes('login') && names.includes('cluster');
+  for (const name of logsIn ? [...names, 'hostKey' as const] : names) {
     for (const option of groups[name]()) command.addOption(option.helpGroup(headings[name]));
   }
   return command;

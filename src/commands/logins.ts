@@ -17,6 +17,11 @@ export interface ChosenLogin {
   sources: { address: string; user: string };
 }
 
+interface Circumstances {
+  flags?: Options;
+  node?: ClusterNode;
+}
+
 type Layer = [source: string, values: Partial<Login>];
 
 function inventoryLogin({ address, port, user, identityFile, password, passphrase }: InventoryLogin): Partial<Login> {
@@ -46,11 +51,34 @@ function first<K extends keyof Login>(layers: Layer[], key: K): { value: Login[K
   return { value: values?.[key], source };
 }
 
+/**
+ * Whether the password from that source was given for this very machine. A typing slip in an address must not hand
+ * a stranger the password of the others.
+ */
+function isOwnPassword(
+  source: string,
+  name: string,
+  { inventory, config }: Pick<Workspace, 'inventory' | 'config'>,
+  { flags, node }: Circumstances,
+): boolean {
+  const listed = inventory?.hosts.find((host) => host.name === name);
+  const entry = config?.hosts.find((host) => host.name === name);
+  const nodeAddresses = node?.registered ? node.addresses : [];
+  const written = [listed?.address, entry?.address, entry?.internalAddress, ...nodeAddresses].filter(Boolean);
+  if (flags?.address !== undefined && written.length > 0 && !written.includes(flags.address)) return false;
+  if (source === 'the inventory')
+    return Boolean(listed ?? (node?.registered || inventory?.cluster.controlPlane.includes(name)));
+  if (!entry) return false;
+  // "config add" copies the neighbours' password into a new entry, and so do people.
+  const isShared = config?.hosts.some((other) => other !== entry && other.password === entry.password);
+  return !isShared || entry.roles.some((role) => role !== 'worker') || nodeAddresses.includes(entry.internalAddress);
+}
+
 /** `flags` apply only to hosts that the command line names. */
 export async function chooseLogin(
   name: string,
   { inventory, config }: Pick<Workspace, 'inventory' | 'config'>,
-  { flags, node }: { flags?: Options; node?: ClusterNode },
+  { flags, node }: Circumstances,
 ): Promise<ChosenLogin> {
   const listed = inventory?.hosts.find((host) => host.name === name);
   const entry = config?.hosts.find((host) => host.name === name);
@@ -96,6 +124,9 @@ export async function chooseLogin(
       user,
       port: first(layers, 'port').value ?? 22,
       password: password.value,
+      passwordBorrowed:
+        password.value !== undefined && !isOwnPassword(password.source, name, { inventory, config }, { flags, node }),
+      hostKeys: flags?.hostKey,
       identityFile: key?.identityFile,
       privateKey: key?.privateKey,
       passphrase: first(layers, 'passphrase').value,

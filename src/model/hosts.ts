@@ -17,6 +17,10 @@ export interface Login {
   user?: string;
   /** For SSH and for sudo. */
   password?: string;
+  /** The password was given for other machines, so it goes only to a host key that somebody has confirmed. */
+  passwordBorrowed?: boolean;
+  /** Fingerprints (`SHA256:...`), of which the host's key must have one. */
+  hostKeys?: string[];
   identityFile?: string;
   /** The key itself, as KubeKey configs may hold it. */
   privateKey?: string;
@@ -36,6 +40,8 @@ export interface HostSpec {
   login: Required<Pick<Login, 'address' | 'port' | 'user'>> & Login;
   /** Only a password that the KubeKey config already holds may be written there again. */
   passwordInConfig: boolean;
+  /** The host's key, where `login` lacks a borrowed password because nobody has confirmed that key. */
+  unconfirmedKey?: string;
   /** The Node's IP address. */
   internalAddress: string;
   /** On a dual-stack cluster, the Node's IPv6 address. */

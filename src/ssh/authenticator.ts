@@ -3,6 +3,7 @@ import type { AnyAuthMethod, ParsedKey, Prompt as Challenge } from 'ssh2';
 import { NodejoinError } from '../model/errors.js';
 import { unique } from '../util/collections.js';
 import { listOf } from '../util/text.js';
+import { hostKeyUnconfirmed, isWithheld, type HostKey } from './host-trust.js';
 import { agentFor, keySources, openKey, type KeySource } from './keys.js';
 import { triesForSecret, type Operator } from './operator.js';
 import type { Target } from './target.js';
@@ -35,6 +36,7 @@ export class Authenticator {
 
   constructor(
     private readonly target: Target,
+    private readonly hostKey: HostKey,
     private readonly operator: Operator | undefined,
     private readonly fail: (error: unknown) => void,
   ) {
@@ -59,11 +61,14 @@ export class Authenticator {
       if (source.path && existsSync(`${source.path}-cert.pub`)) this.notes.push('SSH certificates are not supported');
     }
     const { password } = target.login;
+    const passwords = password ? [this.passwordAttempt(password), this.challengeAttempt(password)] : [];
+    const withheld = isWithheld(target, hostKey);
     this.remaining = [
       ...given,
-      ...(password ? [this.passwordAttempt(password), this.challengeAttempt(password)] : []),
+      ...(withheld ? [] : passwords),
       ...found,
       ...(target.agent ? [this.agentAttempt(target.agent, sources)] : []),
+      ...(withheld ? passwords.map((attempt) => this.onceConfirmed(attempt)) : []),
       ...locked,
       ...(operator && !password ? this.typedAttempts() : []),
     ];
@@ -90,6 +95,9 @@ export class Authenticator {
 
   refusal(): NodejoinError {
     const { label, login } = this.target;
+    const takesPassword = this.offered.some((method) => ['password', 'keyboard-interactive'].includes(method));
+    if (takesPassword && isWithheld(this.target, this.hostKey))
+      return hostKeyUnconfirmed(label, this.hostKey.fingerprint);
     const tried = this.tried.length ? `it refused ${listOf(unique(this.tried))}` : 'there was nothing to offer it';
     return new NodejoinError(
       `Could not log in to ${label} as ${login.user}: ${[tried, ...unique(this.notes)].join('; ')}.`,
@@ -100,6 +108,10 @@ export class Authenticator {
         remedy: `Check the user (--user) and the key (--identity) or password, or authorise your key for ${login.user} with ssh-copy-id. A key with a passphrase can be loaded with ssh-add.`,
       },
     );
+  }
+
+  private onceConfirmed(attempt: Attempt): Attempt {
+    return { ...attempt, start: async () => ((await this.hostKey.confirm()) ? attempt.start() : undefined) };
   }
 
   private useKey(source: KeySource, key: ParsedKey, needsPassphrase: boolean): AnyAuthMethod {

@@ -2,23 +2,15 @@ import { connect as connectTcp, Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import ssh2, { type AnyAuthMethod, type Client, type ServerHostKeyAlgorithm } from 'ssh2';
 import { Authenticator, type Credential } from './authenticator.js';
-import {
-  fingerprintOf,
-  judgeHostKey,
-  keysOnRecord,
-  recordHostKey,
-  unknownHostKey,
-  type KnownKey,
-} from './known-hosts.js';
+import { admitHostKey, type HostKey, type RunTrust } from './host-trust.js';
+import { keysOnRecord, type KnownKey } from './known-hosts.js';
 import type { Operator } from './operator.js';
 import type { Target } from './target.js';
 import { unreachable } from './unreachable.js';
 
 export interface ConnectContext {
   operator: Operator | undefined;
-  onNewHostKey: (notice: string) => void;
-  /** Keys accepted in this run, by known_hosts entry. They hold even where no file can record them. */
-  accepted: Map<string, KnownKey>;
+  trust: RunTrust;
   /** Ends the connection, at whatever stage it is. */
   closing: AbortSignal;
 }
@@ -26,6 +18,7 @@ export interface ConnectContext {
 export interface Connection {
   client: Client;
   credential: Credential;
+  hostKey: HostKey;
   /** The IP address that answered; undefined behind a jump host. */
   remoteAddress: string | undefined;
   /** Why it ended, once it has. */
@@ -54,21 +47,8 @@ function knownTypesFirst(known: KnownKey[]): ServerHostKeyAlgorithm[] {
 
 /** Another connection may accept a key at any moment. */
 function withAccepted(onRecord: KnownKey[], target: Target, context: ConnectContext): KnownKey[] {
-  const accepted = context.accepted.get(target.hostKeys.entry);
+  const accepted = context.trust.accepted.get(target.hostKeys.entry);
   return accepted ? [...onRecord, accepted] : onRecord;
-}
-
-async function admitHostKey(target: Target, known: KnownKey[], key: Buffer, context: ConnectContext): Promise<void> {
-  if (judgeHostKey(target, known, key) === 'known') return;
-  const { onNew, entry, files } = target.hostKeys;
-  if (onNew !== 'accept') {
-    const question = `${target.label} is new, with the host key ${fingerprintOf(key)}. Trust it? [y/N] `;
-    const answer = onNew === 'ask' ? await context.operator?.ask(question, { secret: false }) : undefined;
-    if (!/^y(es)?$/i.test(answer?.trim() ?? '')) throw unknownHostKey(target, known, key);
-  }
-  const type = fingerprintOf(key).split(' ')[0] ?? '';
-  context.accepted.set(entry, { entry, marker: undefined, type, key, file: files[0] ?? '', line: 0 });
-  context.onNewHostKey(recordHostKey(target, key));
 }
 
 function openSocket({ login }: Target, jump: Client | undefined): Promise<Duplex> {
@@ -87,7 +67,7 @@ export function connect(target: Target, jump: Client | undefined, context: Conne
     const client = new ssh2.Client();
     let socket: Duplex | undefined;
     let connection: Connection | undefined;
-    let hostKey: Buffer | undefined;
+    let admitted: { key: Buffer; hostKey: HostKey; authenticator: Authenticator } | undefined;
     let loggingIn = false;
     let ended = false;
     let timer: NodeJS.Timeout | undefined;
@@ -119,24 +99,25 @@ export function connect(target: Target, jump: Client | undefined, context: Conne
       ask: (question, options) => untimed(person.ask(question, options)),
       unlock: (source) => untimed(person.unlock(source)),
     };
-    const authenticator = new Authenticator(target, operator, end);
 
     const onTrouble = (error: Error & { level?: string }): void => {
+      const authenticator = admitted?.authenticator;
       // ssh2 goes on to the next method by itself.
-      if (error.level === 'agent') return authenticator.note(`the agent did not work (${error.message})`);
+      if (error.level === 'agent') return authenticator?.note(`the agent did not work (${error.message})`);
       if (connection) return end(error);
       const tooMany = /too many authentication/i.test(error.message);
-      if (tooMany) authenticator.note('it hung up after too many tries');
+      if (tooMany) authenticator?.note('it hung up after too many tries');
       const refused = loggingIn && (tooMany || error.level === 'client-authentication');
-      end(refused ? authenticator.refusal() : unreachable(target, error));
+      end(refused && authenticator ? authenticator.refusal() : unreachable(target, error));
     };
     client.on('error', onTrouble);
     client.on('end', () => onTrouble(new Error('The host closed the connection')));
     client.on('close', () => onTrouble(new Error('The connection closed')));
     client.on('ready', () => {
+      if (!admitted) return;
       clearTimeout(timer);
       const remoteAddress = socket instanceof Socket ? socket.remoteAddress : undefined;
-      connection = { client, credential: authenticator.credential, remoteAddress };
+      connection = { client, credential: admitted.authenticator.credential, hostKey: admitted.hostKey, remoteAddress };
       resolve(connection);
     });
     context.closing.addEventListener('abort', onClosing);
@@ -154,10 +135,14 @@ export function connect(target: Target, jump: Client | undefined, context: Conne
         algorithms: { serverHostKey: knownTypesFirst(withAccepted(onRecord, target, context)) },
         // Must return nothing: ssh2 takes any returned promise for a yes.
         hostVerifier: (key: Buffer, verify: (valid: boolean) => void): void => {
-          if (hostKey) return verify(hostKey.equals(key));
-          admitHostKey(target, withAccepted(onRecord, target, context), key, { ...context, operator })
-            .then(() => {
-              hostKey = key;
+          if (admitted) return verify(admitted.key.equals(key));
+          admitHostKey(target, withAccepted(onRecord, target, context), key, context.trust, operator?.ask)
+            .then((hostKey) => {
+              admitted = {
+                key,
+                hostKey,
+                authenticator: new Authenticator(target, hostKey, target.plain ? undefined : operator, end),
+              };
               if (!ended) verify(true);
             })
             .catch(end);
@@ -165,7 +150,7 @@ export function connect(target: Target, jump: Client | undefined, context: Conne
         authHandler: (offered, _partial, next): void => {
           loggingIn = true;
           allow(loginTimeoutMs);
-          authenticator
+          admitted?.authenticator
             .next(offered)
             .then((method) => ended || next(method as AnyAuthMethod))
             .catch(end);

@@ -1,12 +1,13 @@
 import { setMaxListeners } from 'node:events';
 import { Stream } from 'node:stream';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { messageOf, NodejoinError } from '../model/errors.js';
+import { hasCode, messageOf, type NodejoinError } from '../model/errors.js';
 import type { Login, PlainCommand } from '../model/hosts.js';
 import type { RunOptions, RunResult, Shell } from '../model/shell.js';
 import type { Credential } from './authenticator.js';
 import { connect, type ConnectContext, type Connection } from './connect.js';
 import { execute, type Abandoned, type Account } from './exec.js';
+import { clearPassword, isWithheld, newRunTrust } from './host-trust.js';
 import { createOperator, triesForSecret, type Prompt } from './operator.js';
 import { probePlainLogin } from './plain-login.js';
 import stopScript from './stop.sh';
@@ -27,6 +28,8 @@ export interface LoginUsed extends Credential {
   user: string;
   /** The ProxyJump value, when the way led through a jump host. */
   jumpHost?: string;
+  /** The host's key, while a borrowed password is kept from it. */
+  unconfirmedKey?: string;
 }
 
 export interface Connections {
@@ -59,10 +62,10 @@ export function createConnections({ prompt, onNewHostKey, log }: ConnectionOptio
   const closing = new AbortController();
   setMaxListeners(0, closing.signal);
   const operator = prompt && createOperator(prompt);
-  const context: ConnectContext = { operator, onNewHostKey, accepted: new Map(), closing: closing.signal };
+  const context: ConnectContext = { operator, trust: newRunTrust(onNewHostKey), closing: closing.signal };
   const shells = new Map<string, Promise<Shell>>();
   const jumps = new Map<string, () => Promise<Connection>>();
-  const logins = new Map<string, LoginUsed>();
+  const logins = new Map<string, () => LoginUsed>();
   const lines = new Map<string, { target: Target; line: () => Promise<Connection>; inTurn: LimitFunction }>();
   const stopping = new Set<Promise<unknown>>();
   let commands = 0;
@@ -93,10 +96,11 @@ export function createConnections({ prompt, onNewHostKey, log }: ConnectionOptio
     return line();
   }
 
-  function shellOn(line: () => Promise<Connection>, account: Account, inTurn: LimitFunction): Shell {
+  function shellOn(target: Target, line: () => Promise<Connection>, owner: Account, inTurn: LimitFunction): Shell {
     const runNow = async (script: string, options: RunOptions): Promise<RunResult> => {
       options.signal?.throwIfAborted();
       const connection = await line();
+      const account = isWithheld(target, connection.hostKey) ? { ...owner, password: undefined } : owner;
       let stopped: Promise<unknown> | undefined;
       const stop = ({ pid, mark }: Abandoned): void => {
         if (connection.lost !== undefined) return;
@@ -116,7 +120,7 @@ export function createConnections({ prompt, onNewHostKey, log }: ConnectionOptio
       }
     };
     return {
-      name: account.name,
+      name: owner.name,
       run(script, options = {}) {
         // A stream may fail while the command waits for its turn; it is looked at again then.
         for (const stream of [options.stdin, options.stdout])
@@ -130,25 +134,30 @@ export function createConnections({ prompt, onNewHostKey, log }: ConnectionOptio
     const target = targetOf(name, login);
     const { address, port, user } = target.login;
     const line = lineTo(target);
-    const { credential } = await line();
+    const { credential, hostKey } = await line();
     let { promptedPassword } = credential;
     const account = { name, user, password: login.password ?? promptedPassword };
     const inTurn = pLimit(channelsAtOnce);
-    const shell = shellOn(line, account, inTurn);
+    const shell = shellOn(target, line, account, inTurn);
     for (let tries = 0; ; tries++) {
       try {
         await shell.run(':');
         break;
       } catch (error) {
-        if (!(error instanceof SudoPasswordError) || !operator || login.password || tries === triesForSecret)
-          throw error;
+        if (!(error instanceof SudoPasswordError)) throw error;
+        if (isWithheld(target, hostKey)) {
+          await clearPassword(target, hostKey);
+          continue;
+        }
+        if (!operator || login.password || tries === triesForSecret) throw error;
         promptedPassword = await operator.ask(`Password for sudo, as ${user} on ${name}: `, { secret: true });
         if (!promptedPassword) throw error;
         account.password = promptedPassword;
       }
     }
     lines.set(name, { target, line, inTurn });
-    logins.set(name, { ...credential, promptedPassword, address, port, user, jumpHost: target.proxyJump });
+    const used = { ...credential, promptedPassword, address, port, user, jumpHost: target.proxyJump };
+    logins.set(name, () => (isWithheld(target, hostKey) ? { ...used, unconfirmedKey: hostKey.fingerprint } : used));
     return shell;
   }
 
@@ -161,21 +170,15 @@ export function createConnections({ prompt, onNewHostKey, log }: ConnectionOptio
       shell.catch((error: unknown) => {
         log(`ssh: ${messageOf(error)}`);
         // Trying a refused password again could lock the account.
-        const refused = error instanceof NodejoinError && ['ssh-auth', 'sudo-unusable'].includes(error.code);
-        if (!refused) shells.delete(name);
+        if (!hasCode(error, 'ssh-auth', 'sudo-unusable', 'host-key-unconfirmed')) shells.delete(name);
       });
       return shell;
     },
-    loginUsed: (name) => logins.get(name),
+    loginUsed: (name) => logins.get(name)?.(),
     plainLoginFault(name, login, sudoId) {
       const own = lines.get(name);
       const probe = async (): Promise<NodejoinError | undefined> =>
-        probePlainLogin(
-          { ...login, alias: name },
-          sudoId,
-          onNewHostKey,
-          own && { ...own, connection: await own.line() },
-        );
+        probePlainLogin({ ...login, alias: name }, sudoId, context, own && { ...own, connection: await own.line() });
       commands++;
       return own ? own.inTurn(probe) : probe();
     },

@@ -30,7 +30,7 @@ function asOneWord(script: string): string {
   return `'${commands.join('; ')}'`;
 }
 
-function connectionLost(name: string, reason: string): NodejoinError {
+export function connectionLost(name: string, reason: string): NodejoinError {
   return new NodejoinError(`The connection to ${name} was lost in the middle of a command.`, {
     code: 'connection-lost',
     evidence: reason,

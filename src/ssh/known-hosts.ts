@@ -14,9 +14,14 @@ export interface KnownKey {
   marker: string | undefined;
   type: string;
   key: Buffer;
+  /** False for a key that nodejoin took on first sight. */
+  confirmed: boolean;
   file: string;
   line: number;
 }
+
+// A line's comment, which OpenSSH ignores.
+const unconfirmedMark = 'nodejoin-unconfirmed';
 
 function hashOf(entry: string, salt: Buffer): string {
   return `|1|${salt.toString('base64')}|${createHmac('sha1', salt).update(entry).digest('base64')}`;
@@ -44,7 +49,8 @@ function knownKeys({ entry, files }: HostKeyPolicy): KnownKey[] {
       .flatMap((text, index) => {
         const [, marker, hosts, type, key] = /^\s*(?:(@\S+)\s+)?([^#\s]\S*)\s+(\S+)\s+(\S+)/.exec(text) ?? [];
         if (!hosts || !type || !key || !namesHost(hosts, entry)) return [];
-        return [{ entry, marker, type, key: Buffer.from(key, 'base64'), file, line: index + 1 }];
+        const confirmed = !text.includes(unconfirmedMark);
+        return [{ entry, marker, type, key: Buffer.from(key, 'base64'), confirmed, file, line: index + 1 }];
       }),
   );
 }
@@ -66,7 +72,9 @@ async function keysUnderOtherName({ login, hostKeys, jump }: Target): Promise<Kn
 
 export async function keysOnRecord(target: Target): Promise<KnownKey[]> {
   const own = knownKeys(target.hostKeys);
-  return own.some(({ marker }) => !marker) ? own : [...own, ...(await keysUnderOtherName(target))];
+  return own.some(({ marker, confirmed }) => !marker && confirmed)
+    ? own
+    : [...own, ...(await keysUnderOtherName(target))];
 }
 
 function typeOf(key: Buffer): string {
@@ -78,7 +86,7 @@ export function fingerprintOf(key: Buffer, type = typeOf(key)): string {
 }
 
 /** Throws for a key that must be refused. A host on record under another type of key counts as changed. */
-export function judgeHostKey(target: Target, known: KnownKey[], key: Buffer): 'known' | 'new' {
+export function judgeHostKey(target: Target, known: KnownKey[], key: Buffer): 'confirmed' | 'unconfirmed' | 'new' {
   const revoked = known.find((entry) => entry.marker === '@revoked' && entry.key.equals(key));
   if (revoked) {
     throw new NodejoinError(`The host key of ${target.label} is revoked. No secret was sent.`, {
@@ -89,7 +97,8 @@ export function judgeHostKey(target: Target, known: KnownKey[], key: Buffer): 'k
     });
   }
   const plain = known.filter((entry) => !entry.marker);
-  if (plain.some((entry) => entry.key.equals(key))) return 'known';
+  const same = plain.filter((entry) => entry.key.equals(key));
+  if (same.length > 0) return same.some((entry) => entry.confirmed) ? 'confirmed' : 'unconfirmed';
   const old = plain.find((entry) => entry.type === typeOf(key)) ?? plain[0];
   if (!old) return 'new';
   const forget = `ssh-keygen -R ${shellWord(old.entry)} -f ${shellWord(old.file)}`;
@@ -110,22 +119,26 @@ export function unknownHostKey(target: Target, known: KnownKey[], key: Buffer): 
       code: 'host-key-unknown',
       outcome: 'blocked',
       evidence: `It offers ${fingerprintOf(key)}`,
-      remedy: `Confirm that fingerprint on the machine's console, then add its key to ${target.hostKeys.files[0]}.`,
+      remedy: `Confirm that fingerprint on the machine's console, then give it with --host-key, or add the key to ${target.hostKeys.files[0]}.`,
     },
   );
 }
 
-/** Gives the notice for the operator. A file that cannot be written is no reason to stop, as with `ssh`. */
-export function recordHostKey(target: Target, key: Buffer): string {
+/**
+ * Gives the notice for the operator. A file that cannot be written is no reason to stop, as with `ssh`. It only ever
+ * appends a line, in one write, so neither a kill nor another writer can cost the file anything.
+ */
+export function recordHostKey(target: Target, key: Buffer, confirmed: boolean): string {
   const { entry, files, hash } = target.hostKeys;
   const file = files[0] ?? '/dev/null';
-  const notice = `New host key for ${target.label}: ${fingerprintOf(key)}`;
+  const notice = `${confirmed ? 'Confirmed' : 'New'} host key for ${target.label}: ${fingerprintOf(key)}`;
   if (file === '/dev/null') return `${notice}, not recorded (UserKnownHostsFile).`;
   try {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
     const lineBreak = /[^\n]$/.test(readOptional(file)) ? '\n' : '';
     const hosts = hash ? hashOf(entry, randomBytes(20)) : entry;
-    appendFileSync(file, `${lineBreak}${hosts} ${typeOf(key)} ${key.toString('base64')}\n`, { mode: 0o600 });
+    const fields = [hosts, typeOf(key), key.toString('base64'), ...(confirmed ? [] : [unconfirmedMark])];
+    appendFileSync(file, `${lineBreak}${fields.join(' ')}\n`, { mode: 0o600 });
     return `${notice}, recorded in ${file}.`;
   } catch (error) {
     return `${notice}, not recorded (${messageOf(error)}).`;

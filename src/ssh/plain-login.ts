@@ -1,10 +1,12 @@
 import type { Client, ClientChannel } from 'ssh2';
-import { explained, NodejoinError } from '../model/errors.js';
+import { explained, hasCode, NodejoinError } from '../model/errors.js';
 import type { Login, PlainCommand } from '../model/hosts.js';
 import { redact } from '../util/secrets.js';
 import { linesOf } from '../util/text.js';
 import { expandHome } from './config-file.js';
-import { connect, type Connection } from './connect.js';
+import { connect, type ConnectContext, type Connection } from './connect.js';
+import { connectionLost } from './exec.js';
+import { clearPassword } from './host-trust.js';
 import { SudoPasswordError } from './sudo.js';
 import { plainTargetOf, type Target } from './target.js';
 
@@ -84,25 +86,41 @@ function hasProved({ target, connection: { credential, remoteAddress } }: OpenLi
   return plain.identityFile !== undefined && expandHome(plain.identityFile) === credential.keyPath;
 }
 
+/** kk may be given a password that nodejoin's own login was not, such as that of the entry's former user. */
+function isBorrowed({ target: { login }, connection }: OpenLine): boolean {
+  return connection.credential.promptedPassword === undefined && (!login.password || login.passwordBorrowed === true);
+}
+
 /**
  * Whether kk's own client could work with this login: no agent, passphrase, jump host or SSH config. Where `open` does
- * not show that, it logs in anew, and unlike kk checks the host key first. Gives the reason why not, or undefined.
+ * not show that, it logs in anew, and unlike kk checks the host key first. Gives what goes wrong, or undefined; rejects
+ * when the trial itself cannot be made.
  */
 export async function probePlainLogin(
   login: Login,
   sudoId: PlainCommand,
-  onNewHostKey: (notice: string) => void = () => {},
+  context: ConnectContext,
   open?: OpenLine,
 ): Promise<NodejoinError | undefined> {
-  const closing = new AbortController();
+  const done = new AbortController();
+  const onClosing = (): void => done.abort(context.closing.reason);
+  context.closing.addEventListener('abort', onClosing);
+  let connection: Connection | undefined;
   try {
-    const target = plainTargetOf(login);
-    const context = { operator: undefined, onNewHostKey, accepted: new Map(), closing: closing.signal };
-    const { client } = open && hasProved(open, target) ? open.connection : await connect(target, undefined, context);
-    return noiseIn(await trySudo(client, target, sudoId), target);
+    const target = plainTargetOf({ ...login, ...(open && { passwordBorrowed: isBorrowed(open) }) });
+    connection =
+      open && hasProved(open, target)
+        ? open.connection
+        : await connect(target, undefined, { ...context, closing: done.signal });
+    // kk offers its password first, even where a key would do.
+    await clearPassword(target, connection.hostKey);
+    return noiseIn(await trySudo(connection.client, target, sudoId), target);
   } catch (error) {
+    if (connection?.lost !== undefined) throw connectionLost(login.alias ?? login.address, connection.lost);
+    if (hasCode(error, 'host-key-unconfirmed')) throw error;
     return explained(error);
   } finally {
-    closing.abort();
+    context.closing.removeEventListener('abort', onClosing);
+    done.abort();
   }
 }

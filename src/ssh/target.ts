@@ -37,6 +37,8 @@ export interface Target extends ResolvedLogin {
   identitiesOnly: boolean;
   /** Whether `~/.ssh/id_*` may be tried. */
   defaultKeys: boolean;
+  /** The login is kk's, which nobody can help by typing. */
+  plain?: boolean;
   connectTimeoutMs: number;
   jump?: Target;
 }
@@ -165,9 +167,17 @@ export function targetOf(name: string, login: Login): Target {
 
 /** The login as kk makes it. The SSH config only says where the host's key is recorded. */
 export function plainTargetOf(login: Login): Target {
-  const { address, port = 22, user = 'root', password, privateKey } = login;
+  const { address, port = 22, user = 'root', password, passwordBorrowed, privateKey } = login;
   const identityFile = privateKey ? undefined : (login.identityFile ?? (password ? undefined : '~/.ssh/id_rsa'));
-  const plain = { address, port, user, password, privateKey, identityFile };
+  const plain = { address, port, user, password, passwordBorrowed, privateKey, identityFile };
   const { target } = describe(address, { ...plain, alias: login.alias ?? address });
-  return { ...target, login: plain, identityFiles: [], defaultKeys: false, agent: undefined, proxyJump: undefined };
+  return {
+    ...target,
+    login: plain,
+    plain: true,
+    identityFiles: [],
+    defaultKeys: false,
+    agent: undefined,
+    proxyJump: undefined,
+  };
 }

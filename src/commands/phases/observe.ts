@@ -34,7 +34,8 @@ async function workingLogin(session: OpenSession, name: string): Promise<HostSpe
     ...login,
     address,
     alias: login.alias ?? (address === login.address ? undefined : login.address),
-    password: used?.promptedPassword ?? login.password,
+    // Neither kk nor the config gets a password that this host may not see.
+    password: used?.unconfirmedKey ? undefined : (used?.promptedPassword ?? login.password),
     ...(isOtherKey && { identityFile: used.keyPath, privateKey: undefined }),
   };
 }
@@ -100,6 +101,7 @@ async function observeHost(invocation: Invocation, session: OpenSession, name: s
   const facts = await session.facts(name);
   const { passwordInConfig, sources } = await session.loginOf(name);
   const login = await workingLogin(session, name);
+  const used = session.connections.loginUsed(name);
   const { addresses, why } = nodeAddresses(invocation, session, name, facts, login.address);
   const [internalAddress = login.address, internalAddressV6] = addresses;
   reportOn(invocation, name).inferred = [
@@ -111,7 +113,8 @@ async function observeHost(invocation: Invocation, session: OpenSession, name: s
     spec: {
       name,
       login,
-      passwordInConfig: passwordInConfig && !session.connections.loginUsed(name)?.promptedPassword,
+      passwordInConfig: passwordInConfig && !used?.promptedPassword,
+      unconfirmedKey: used?.unconfirmedKey,
       internalAddress,
       internalAddressV6,
       labels,

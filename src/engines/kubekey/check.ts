@@ -2,6 +2,7 @@ import type { EngineCheck, Joiner } from '../../model/engine.js';
 import { explained, hasCode, messageOf, problemFrom } from '../../model/errors.js';
 import type { ConfigHost } from '../../model/kubekey.js';
 import type { Assessment, Verdict } from '../../model/plan.js';
+import { hostKeyUnconfirmed } from '../../ssh/host-trust.js';
 import { mapBounded } from '../../util/concurrency.js';
 import { runLocal } from '../../util/local-process.js';
 import { effectsOf } from './effects.js';
@@ -29,7 +30,7 @@ export async function check(kk: Kk, hosts: Joiner[]): Promise<EngineCheck> {
   );
   const [visits, assessments, supported, bastion] = await Promise.all([
     mapBounded(scope.visited, (host) => visit(kk, host)),
-    mapBounded(joiners, async (joiner) => [joiner.spec.name, await assess(kk, joiner).catch(lostHost)] as const),
+    mapBounded(joiners, async (joiner) => [joiner.spec.name, await assess(kk, joiner).catch(blockHost)] as const),
     version.major < 4 ? supportedKubernetes(options.kk, options.env) : [],
     version.major === 4 ? checkBastionSudo(kk) : [],
   ]);
@@ -65,10 +66,12 @@ async function visit(kk: Kk, host: ConfigHost): Promise<Visit & Pick<LoginTrial,
 }
 
 async function assess(kk: Kk, joiner: Joiner): Promise<Assessment> {
-  const { name } = joiner.spec;
+  const { name, unconfirmedKey } = joiner.spec;
   const entry = workerEntry(joiner, kk.config, { forOperator: false });
   const listed = kk.config.hosts.find((host) => host.name === name);
   const { refusal, noise } = await tryLogin(kk, listed ?? entry, entry);
+  // The password that was kept from this host may be all that kk lacks.
+  if (refusal && unconfirmedKey) throw hostKeyUnconfirmed(name, unconfirmedKey);
   const forKk4 =
     kk.version.major === 4 ? judgeForKk4(kk, joiner, await inspect(await kk.session.shell(name), 'joining')) : [];
   const access = refusal ? [loginUnusable(name, refusal, 'use --engine kubeadm')] : judgeEntry(kk, joiner);
@@ -78,9 +81,9 @@ async function assess(kk: Kk, joiner: Joiner): Promise<Assessment> {
   };
 }
 
-/** A host that stops answering after its facts were read must not end the check of the others. */
-function lostHost(error: unknown): Assessment {
-  if (!hasCode(error, 'ssh-unreachable', 'connection-lost', 'command-timeout')) throw error;
+/** A host that stops answering, or that kk may not log in to, must not end the check of the others. */
+function blockHost(error: unknown): Assessment {
+  if (!hasCode(error, 'ssh-unreachable', 'connection-lost', 'command-timeout', 'host-key-unconfirmed')) throw error;
   return { verdicts: [{ ...problemFrom(explained(error)), unwaivable: true }], skipped: [] };
 }
 

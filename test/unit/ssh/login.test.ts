@@ -3,7 +3,6 @@ import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { probePlainLogin } from '../../../src/ssh/plain-login.js';
 import { resolveLogin } from '../../../src/ssh/target.js';
 import { targetOf } from '../../../src/ssh/target.js';
 import { unreachable } from '../../../src/ssh/unreachable.js';
@@ -117,7 +116,9 @@ describe('host keys', () => {
     await first.open('a', sshd.login);
     await second.open('a', sshd.login);
     expect([first.notices, second.notices]).toEqual([[expect.stringContaining('SHA256:')], []]);
-    expect(readFileSync(file, 'utf8')).toBe(`# mine\n[127.0.0.1]:${sshd.port} ${sshd.hostKeys[0].public}\n`);
+    expect(readFileSync(file, 'utf8')).toBe(
+      `# mine\n[127.0.0.1]:${sshd.port} ${sshd.hostKeys[0].public} nodejoin-unconfirmed\n`,
+    );
   });
 
   test.each([
@@ -134,7 +135,7 @@ describe('host keys', () => {
     await expect(newConnections().open('a', sshd.login)).rejects.toMatchObject(
       refusal('host-key-changed', /No secret/),
     );
-    expect(await probePlainLogin(sshd.login, sudoId)).toMatchObject({ code: 'host-key-changed' });
+    expect(await newConnections().plainLoginFault('a', sshd.login, sudoId)).toMatchObject({ code: 'host-key-changed' });
     expect(sshd.seen.attempts).toEqual([]);
   });
 
@@ -256,7 +257,7 @@ describe('an unreachable host', () => {
 describe("kk's way of logging in", () => {
   test('works with a password that also answers sudo', async () => {
     const sshd = await startSshd({ env: { SUDO_PASSWORD: 'open sesame' } });
-    expect(await probePlainLogin({ ...sshd.login, user: 'deploy' }, sudoId)).toBeUndefined();
+    expect(await newConnections().plainLoginFault('a', { ...sshd.login, user: 'deploy' }, sudoId)).toBeUndefined();
   });
 
   test('uses neither a passphrase nor the SSH config', async () => {
@@ -264,7 +265,7 @@ describe("kk's way of logging in", () => {
     const sshd = await startSshd({ authorized: locked.public + configured.public });
     home.write('.ssh/config', `IdentityFile ${home.write('configured', configured.private)}`);
     const login = { ...withoutPassword(sshd), privateKey: locked.private, passphrase: 'a phrase' };
-    expect(await probePlainLogin(login, sudoId)).toMatchObject({ code: 'ssh-auth' });
+    expect(await newConnections().plainLoginFault('a', login, sudoId)).toMatchObject({ code: 'ssh-auth' });
   });
 
   test('is tried on the open connection where that was made the same way', async () => {
@@ -308,7 +309,7 @@ describe("kk's way of logging in", () => {
 
   test('needs sudo, even for root', async () => {
     const sshd = await startSshd({ env: { SUDO_SAYS: 'sorry, you are not allowed to preserve the environment' } });
-    expect(await probePlainLogin(sshd.login, sudoId)).toMatchObject({
+    expect(await newConnections().plainLoginFault('a', sshd.login, sudoId)).toMatchObject({
       code: 'sudo-unusable',
       evidence: expect.stringMatching(/preserve/),
     });

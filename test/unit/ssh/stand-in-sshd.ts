@@ -71,7 +71,15 @@ export async function startSshd(options: any = {}) {
   const id = '#!/bin/sh\nif [ "$1" = -u ]; then echo "$FAKE_UID"; else echo "uid=$FAKE_UID(user)"; fi\n';
   writeFileSync(join(bin, 'id'), id, { mode: 0o755 });
   writeFileSync(join(bin, 'sudo'), sudo, { mode: 0o755 });
-  const seen = { logins: 0, attempts: [] as string[], commands: [] as string[], forwards: 0, open: 0, mostOpen: 0 };
+  const seen = {
+    logins: 0,
+    attempts: [] as string[],
+    commands: [] as string[],
+    typed: '',
+    forwards: 0,
+    open: 0,
+    mostOpen: 0,
+  };
   const clients = new Set<any>();
 
   const authenticate = (context) => {
@@ -97,6 +105,7 @@ export async function startSshd(options: any = {}) {
     const line = `${terminal ? 'exec 2>&1; ' : ''}${options.profile ?? ''}${command}`;
     const child = spawn(options.shell ?? '/bin/sh', ['-c', line], { env, detached: true });
     channel.pipe(child.stdin.on('error', () => {}));
+    channel.on('data', (chunk) => (seen.typed += chunk.subarray(0, 200)));
     child.stdout.pipe(channel, { end: false });
     child.stderr.pipe(channel.stderr, { end: false });
     channel.on('close', () => child.stdin.destroy());
