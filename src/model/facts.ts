@@ -14,6 +14,8 @@ export interface SystemFacts {
   memoryBytes: number;
   machineId: string;
   productUuid: string | null;
+  /** The boot id and the network namespace. Clones differ in the first, and containers on one kernel in the second. */
+  networkStack?: string;
   cgroupVersion: 1 | 2;
   packageManager: 'apt' | 'dnf' | 'yum' | null;
   selinux: 'enforcing' | 'permissive' | 'disabled';
@@ -246,7 +248,7 @@ export type FactName = keyof HostFacts;
 export const controlPlaneFacts = ['system', 'clock', 'timeSync', 'hostsFile', 'network', 'controlPlane'] as const;
 export const referenceFacts = [
   ...['system', 'commands', 'units', 'runtime', 'network', 'firewall', 'sysctl', 'resolver', 'hostsFile'],
-  ...['packages', 'timeSync', 'disks', 'kernel', 'upstreams', 'proxies', 'managers', 'images'],
+  ...['packages', 'timeSync', 'disks', 'kernel', 'upstreams', 'proxies', 'managers', 'images', 'listeners'],
 ] as const;
 export type ReferenceFact = (typeof referenceFacts)[number];
 export type ControlPlaneFact = (typeof controlPlaneFacts)[number];

@@ -42,6 +42,8 @@ export interface HostSpec {
   passwordInConfig: boolean;
   /** The host's key, where `login` lacks a borrowed password because nobody has confirmed that key. */
   unconfirmedKey?: string;
+  /** The login leads to the machine that nodejoin runs on. */
+  isBastion?: boolean;
   /** The Node's IP address. */
   internalAddress: string;
   /** On a dual-stack cluster, the Node's IPv6 address. */

@@ -6,6 +6,7 @@ import { capacityRules } from './host/capacity.js';
 import { firewallRules } from './host/firewall.js';
 import { identityRules } from './host/identity.js';
 import { imagePull } from './host/images.js';
+import { hostInUse } from './host/in-use.js';
 import { kernelRules } from './host/kernel.js';
 import { linkRules } from './host/links.js';
 import { managerRules } from './host/managers.js';
@@ -20,6 +21,7 @@ import { judge } from './rule.js';
 
 // Fixes run in this order: packages bring chrony, and the runtime's pulls need the right time and the proxy.
 export const hostRules = [
+  hostInUse,
   ...identityRules,
   ...resolverRules,
   missingPackages,

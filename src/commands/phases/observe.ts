@@ -1,5 +1,6 @@
 import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
+import { isBastion } from '../../host/bastion.js';
 import { invalidInput, NodejoinError } from '../../model/errors.js';
 import { known } from '../../model/fact.js';
 import { controlPlaneFacts, referenceFacts, type ControlPlaneFact, type HostFacts } from '../../model/facts.js';
@@ -115,6 +116,7 @@ async function observeHost(invocation: Invocation, session: OpenSession, name: s
       login,
       passwordInConfig: passwordInConfig && !used?.promptedPassword,
       unconfirmedKey: used?.unconfirmedKey,
+      isBastion: isBastion(known(facts.system)),
       internalAddress,
       internalAddressV6,
       labels,

@@ -9,6 +9,7 @@ echo '@@ values'
 first_line hostname /proc/sys/kernel/hostname
 first_line machineId /etc/machine-id
 first_line productUuid /sys/class/dmi/id/product_uuid
+echo "networkStack=$(cat /proc/sys/kernel/random/boot_id) $(readlink /proc/self/ns/net)"
 first_line selinux /sys/fs/selinux/enforce
 [ -e /sys/fs/cgroup/cgroup.controllers ] && echo cgroup=2
 for manager in apt-get dnf yum; do

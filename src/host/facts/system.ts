@@ -32,6 +32,7 @@ export const systemSection: FactSection<SystemFacts> = {
       memoryBytes: Number(wordsOf(blocks.memory)[1]) * 1024,
       machineId: values.machineId ?? '',
       productUuid: values.productUuid || null,
+      networkStack: values.networkStack,
       cgroupVersion: values.cgroup === '2' ? 2 : 1,
       packageManager: packageManagers[values.packageManager ?? ''] ?? null,
       selinux: selinuxModes[values.selinux ?? ''] ?? 'disabled',

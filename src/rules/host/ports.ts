@@ -34,7 +34,7 @@ function needsOf({ cluster, reference, config }: HostContext): Need[] {
   return needs;
 }
 
-const nodeProcesses = ['kubelet', 'kube-proxy', 'calico-node', 'node-cache', 'flanneld', 'weaver'];
+export const nodeProcesses = ['kubelet', 'kube-proxy', 'calico-node', 'node-cache', 'flanneld', 'weaver'];
 
 /** What an earlier join left listening goes with the cleaning, or blocks the host under another id. */
 function isLeftover({ host: { facts } }: HostContext, { process, protocol }: Listener): boolean {

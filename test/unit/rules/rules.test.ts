@@ -4,6 +4,7 @@ import { clusterRules, hostRules, judgeCluster, judgeHost } from '../../../src/r
 import { commandsWithout, docker, hostFacts, runningUnit } from '../../support/facts.js';
 import { clusterCases } from './cluster-cases.js';
 import { hostCases } from './host-cases.js';
+import { inUseCases } from './in-use-cases.js';
 import { contextOf, directEngine, filterTable } from './scenario.js';
 
 function outcomeOf({ verdicts, skipped }: Assessment, id: string) {
@@ -15,7 +16,7 @@ function outcomeOf({ verdicts, skipped }: Assessment, id: string) {
 }
 
 describe.each([
-  { of: 'host', rules: hostRules, cases: hostCases, judge: judgeHost },
+  { of: 'host', rules: hostRules, cases: { ...hostCases, 'host-in-use': inUseCases }, judge: judgeHost },
   { of: 'cluster', rules: clusterRules, cases: clusterCases, judge: judgeCluster },
 ])('$of rules', ({ rules, cases, judge }) => {
   test.each([{}, directEngine])('say nothing of a healthy one', (engine) => {
