@@ -5,7 +5,7 @@ import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import type { Report } from '../model/report.js';
 import type { Run } from '../model/session.js';
-import { redact } from '../util/secrets.js';
+import { redactProse } from '../util/secrets.js';
 
 const runName = /^(\d{4})(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)-[0-9a-f]{6}$/;
 const runsKept = 100;
@@ -42,7 +42,7 @@ export function createRun(stateFolder: string, id: string, signals: Pick<Run, 's
   };
   const log = (line: string): void =>
     attempt(() =>
-      appendFileSync(file('journal.log'), `${new Date().toISOString()} ${redact(line)}\n`, { mode: 0o600 }),
+      appendFileSync(file('journal.log'), `${new Date().toISOString()} ${redactProse(line)}\n`, { mode: 0o600 }),
     );
   return { id, stateFolder, file, log, ...signals };
 }

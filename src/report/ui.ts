@@ -1,5 +1,5 @@
 import type { Progress } from '../model/session.js';
-import { redact } from '../util/secrets.js';
+import { redactProse } from '../util/secrets.js';
 import { printable } from './style.js';
 
 /** What a person sees while a command runs. All of it goes to stderr. */
@@ -94,7 +94,7 @@ export function createUi({ mode, mayAsk, log }: UiSettings): Ui {
 
   const shown = (line: string): string => {
     log(line);
-    return printable(redact(line));
+    return redactProse(printable(line));
   };
 
   return {
