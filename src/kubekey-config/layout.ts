@@ -3,6 +3,7 @@ import { mostHosts } from '../model/hosts.js';
 import type { ConfigFormat } from '../model/kubekey.js';
 import { closest } from '../util/suggest.js';
 import { parseYaml } from '../yaml/parse.js';
+import { refuseMisreadSecrets } from '../yaml/secrets.js';
 import { Source } from '../yaml/source.js';
 import { isNull, textOf, valueAt, type Value, type YamlDocument } from '../yaml/tree.js';
 import { Reader } from './reader.js';
@@ -66,6 +67,12 @@ function wrongKind(source: Source, documents: YamlDocument[]): NodejoinError {
   return source.invalid(found?.start ?? 0, 'config-invalid', message, remedy);
 }
 
+export function documentsOf(source: Source): YamlDocument[] {
+  const documents = parseYaml(source);
+  refuseMisreadSecrets(source, documents, 'config-invalid');
+  return documents;
+}
+
 // One command asks for the same bytes several times: to read, to edit, to copy and to show.
 const layouts = new WeakMap<Buffer, Layout>();
 
@@ -76,7 +83,7 @@ export function layoutOf({ path, bytes }: { path: string; bytes: Buffer }): Layo
   // Counting lines spares an absurd file the seconds that parsing would take.
   const addresses = [...source.text.matchAll(/^[^#\n]*?\b(?:internalAddress|internal_ipv4)"?:/gm)];
   refuseTooManyHosts(source, addresses.length, addresses[mostHosts]?.index ?? 0);
-  const documents = parseYaml(source);
+  const documents = documentsOf(source);
   const [main, second] = documents.filter((document) => /^(Cluster|Inventory)$/.test(kindOf(document) ?? ''));
   if (!main) throw wrongKind(source, documents);
   const layout = { reader: new Reader(source, formatOf(main)), documents, main };

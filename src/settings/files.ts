@@ -3,6 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { invalidInput, NodejoinError } from '../model/errors.js';
 import { parseYaml } from '../yaml/parse.js';
 import { readInputFile } from '../yaml/read-file.js';
+import { refuseMisreadSecrets } from '../yaml/secrets.js';
 import { decodeText, Source } from '../yaml/source.js';
 import { isNull, repeatedPair, type Value } from '../yaml/tree.js';
 
@@ -33,7 +34,9 @@ export class SettingsFile {
   ) {
     this.folder = dirname(path);
     this.source = new Source(path, readInputFile(path, `the ${kind}`));
-    const [first, second] = parseYaml(this.source).filter(({ root }) => !isNull(root));
+    const documents = parseYaml(this.source);
+    refuseMisreadSecrets(this.source, documents, `${kind}-invalid`);
+    const [first, second] = documents.filter(({ root }) => !isNull(root));
     if (!first) throw this.invalidAt(0, `The ${kind} is empty.`, 'Start it with the line "version: 1".');
     if (second) throw this.invalidAt(second.root.start, `The ${kind} has a second document.`, 'Remove the --- line.');
     this.root = first.root;

@@ -2,6 +2,7 @@ import * as YAML from 'yaml';
 import type { NodejoinError } from '../model/errors.js';
 import { joinFlowLines, plainSpaces } from './lenient.js';
 import { maxFileBytes, tooLarge } from './read-file.js';
+import { secretReadAsComment } from './secrets.js';
 import type { Source } from './source.js';
 import { isMerge } from './tree.js';
 import type { Collection, List, Mapping, Pair, Scalar, Slot, Value, YamlDocument } from './tree.js';
@@ -15,8 +16,20 @@ const remedies: Partial<Record<YAML.ErrorCode, string>> = {
   BAD_INDENT: 'Line it up with its neighbours, and check that every bracket before it is closed.',
   BLOCK_AS_IMPLICIT_KEY: 'Check the indentation, and quote a value that holds a colon and a space.',
   BAD_SCALAR_START: 'Put the value in quotes.',
+  TAG_RESOLVE_FAILED: 'Put the value in quotes.',
   BAD_DQ_ESCAPE: 'Use single quotes around a value that holds a backslash.',
 };
+
+// The library's own words for these quote the value, which may be a password.
+const causes: Partial<Record<YAML.ErrorCode, string>> = {
+  BAD_SCALAR_START: 'a value starts with a sign that YAML reserves',
+  TAG_RESOLVE_FAILED: 'a value starts with !, which marks a tag',
+};
+
+/** What the parser found wrong, without the text that it found there. */
+export function causeOf({ code, message }: YAML.YAMLError): string {
+  return causes[code] ?? message.replace(/(:| \\).*/s, '');
+}
 
 function syntaxError(source: Source, offset: number, cause: string, remedy?: string): NodejoinError {
   const next = remedy ?? 'Correct that line or the one before it. A value with brackets, commas or # needs quotes.';
@@ -40,8 +53,11 @@ function compose(source: Source): YAML.Document.Parsed[] {
   if (!firstError(retried)) return retried;
   const fence = text.search(/^```/m);
   if (fence >= 0) throw syntaxError(source, fence, 'it holds a Markdown code fence', 'Remove the lines of backticks.');
-  // The library quotes the offending text after a colon, and that may be a password.
-  throw syntaxError(source, error.pos[0], error.message.replace(/(:| \\).*/s, ''), remedies[error.code]);
+  const comment = secretReadAsComment(text);
+  if (comment !== undefined && comment <= error.pos[0]) {
+    throw syntaxError(source, comment, 'a value starts with #, which starts a comment', 'Put the value in quotes.');
+  }
+  throw syntaxError(source, error.pos[0], causeOf(error), remedies[error.code]);
 }
 
 /** Resolves aliases in one pass; the library searches the whole document for each. */

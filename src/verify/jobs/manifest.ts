@@ -3,6 +3,7 @@ import { LineCounter, parseAllDocuments } from 'yaml';
 import { invalidInput, messageOf } from '../../model/errors.js';
 import { unique } from '../../util/collections.js';
 import { listOf } from '../../util/text.js';
+import { causeOf } from '../../yaml/parse.js';
 import { freshName } from '../pods/manifest.js';
 import { type Owner, ownership } from '../pods/ownership.js';
 
@@ -31,7 +32,7 @@ function parseOne(file: string, text: string): unknown {
       file,
       line,
     });
-  if (error) throw refuse(error.message, lineCounter.linePos(error.pos[0]).line);
+  if (error) throw refuse(causeOf(error), lineCounter.linePos(error.pos[0]).line);
   let values: unknown[];
   try {
     values = Array.from(documents, (document) => document.toJS() as unknown).filter((value) => value !== null);
