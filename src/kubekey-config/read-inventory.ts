@@ -1,10 +1,9 @@
 // `kind: Inventory` and `kind: Config`, the two files of kk 4.
 import type { ConfigHost, ConfigSettings, Role } from '../model/kubekey.js';
-import { parseYaml } from '../yaml/parse.js';
 import type { Source } from '../yaml/source.js';
 import { itemsOf, textOf, valueAt, type Mapping, type Pair, type Value } from '../yaml/tree.js';
 import { membersOf, rolesOf, type Members } from './groups.js';
-import { kindOf, refuseTooManyHosts, type Layout } from './layout.js';
+import { documentsOf, kindOf, refuseTooManyHosts, type Layout } from './layout.js';
 import type { Contents } from './read-cluster.js';
 import type { Reader } from './reader.js';
 
@@ -25,7 +24,18 @@ function lookUp(scopes: (Value | undefined)[], path: string): Value | undefined 
   return scopes.map((scope) => valueAt(scope, ...path.split('.'))).find(Boolean);
 }
 
-function readHost(reader: Reader, { key, value, start }: Pair, inherited: (Value | undefined)[]): ConfigHost {
+/** kk renames a host only if this comes out as true, which a template may not. */
+function setsHostname(scopes: (Value | undefined)[]): boolean | undefined {
+  const value = lookUp(scopes, 'native.set_hostname');
+  return value && value.kind === 'scalar' && (value.plain ? /^(true|yes|y|on)$/i : /^true$/i).test(value.text);
+}
+
+function readHost(
+  reader: Reader,
+  { key, value, start }: Pair,
+  inherited: (Value | undefined)[],
+  overriding: Value | undefined,
+): ConfigHost {
   const name = key.text;
   const entry = reader.map(value, `The entry of ${name}`);
   reader.refuseSlips(entry, ['connector', 'internal_ipv4', 'internal_ipv6']);
@@ -46,6 +56,7 @@ function readHost(reader: Reader, { key, value, start }: Pair, inherited: (Value
     privateKey: field('connector.private_key_content'),
     privateKeyPath: field('connector.private_key'),
     labels: Object.fromEntries([...labels].map(([label, pair]) => [label, textOf(pair.value) ?? ''])),
+    setsHostname: setsHostname([overriding, entry, ...inherited]),
     roles: [],
     line: reader.source.lineAt(start),
   };
@@ -80,7 +91,7 @@ function readSettings(scopes: (Value | undefined)[]): ConfigSettings {
 }
 
 function configSpec(source: Source): Value | undefined {
-  const document = parseYaml(source).find((candidate) => kindOf(candidate) === 'Config');
+  const document = documentsOf(source).find((candidate) => kindOf(candidate) === 'Config');
   if (document) return valueAt(document.root, 'spec');
   const remedy = 'Pass as --kk-config the file that you give to kk as -c.';
   throw source.invalid(0, 'config-invalid', `${source.path} has no document of kind Config.`, remedy);
@@ -122,16 +133,20 @@ export function readInventory({ reader, main }: Layout, kkConfig: Source | undef
     throw reader.refuse(cluster, message, 'List kube_worker under the groups of k8s_cluster.');
   }
 
+  const overriding = kkConfig && configSpec(kkConfig);
   const withVars = [...own].filter(([group]) => valueAt(groupMap, group, 'vars'));
   const hosts = entries.map((entry) => {
     const inGroups = withVars.filter(([, names]) => names.has(entry.key.text));
     const inherited = [...inGroups.map(([group]) => valueAt(groupMap, group, 'vars')), valueAt(spec, 'vars')];
-    return readHost(reader, entry, inherited);
+    return readHost(reader, entry, inherited, overriding);
   });
   if (!valueAt(spec, 'hosts', 'localhost') && Object.values(groups).some((names) => names.includes('localhost'))) {
     const local = { name: 'localhost', address: 'localhost', internalAddress: 'localhost', port: 22, user: 'root' };
     hosts.unshift({ ...local, labels: {}, roles: [], line: reader.source.lineAt(groupMap?.start ?? 0) });
   }
-  const settings = readSettings([kkConfig && configSpec(kkConfig), valueAt(spec, 'vars')]);
+  const settings = {
+    ...readSettings([overriding, valueAt(spec, 'vars')]),
+    setsHostname: setsHostname([overriding, valueAt(groupMap, 'kube_worker', 'vars'), valueAt(spec, 'vars')]),
+  };
   return { name: textOf(valueAt(main.root, 'metadata', 'name')) ?? 'default', hosts, groups, settings };
 }

@@ -15,6 +15,8 @@ export interface ConfigHost {
   /** As written; kk 1 to 3 take a missing one for amd64. */
   arch?: string;
   labels: Record<string, string>;
+  /** kk 4 only: `native.set_hostname` as it comes out for this host, whose entry and groups may set it. */
+  setsHostname?: boolean;
   roles: Role[];
   line: number;
 }
@@ -38,6 +40,8 @@ export interface ConfigSettings {
   privateRegistry?: string;
   ntpServers: string[];
   timezone?: string;
+  /** kk 4 only: `native.set_hostname` for a worker that has no entry yet. If false, the Node takes the host's own name. */
+  setsHostname?: boolean;
   /** Names of the `preInstall` and `postInstall` scripts, which kk runs on every host. */
   customScripts: string[];
 }

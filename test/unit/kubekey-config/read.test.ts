@@ -70,6 +70,23 @@ describe('reading as kk does', () => {
     expect(config.settings).toMatchObject({ dockerVersion: '25.0.5', ntpServers: ['192.0.2.9'] });
   });
 
+  test('kk 4 takes set_hostname from its Config, else the entry, else its group, else the shared variables', () => {
+    const native = (value: string, indent: number) => `\n${' '.repeat(indent)}native: {set_hostname: ${value}}`;
+    const read = (text: string, spec = '') => {
+      const kkConfig = { path: '/c.yaml', bytes: Buffer.from(`kind: Config\nspec:${spec}`) };
+      const { settings, hosts } = parseKubeKeyConfig({ path: '/i.yaml', bytes: Buffer.from(text), kkConfig });
+      return { newWorker: settings.setsHostname, w1: hosts[1].setsHostname };
+    };
+    const shared = swap('{user: ops}', `{user: ops}${native('false', 4)}`, inventory());
+    const group = swap('kube_worker:', `kube_worker:\n      vars:${native('yes', 8)}`, shared);
+    const entry = swap('192.0.2.11', `192.0.2.11${native('"{{ .rename }}"', 6)}`, group);
+    expect(read(inventory())).toEqual({ newWorker: undefined, w1: undefined });
+    expect(read(shared)).toEqual({ newWorker: false, w1: false });
+    expect(read(group)).toEqual({ newWorker: true, w1: true });
+    expect(read(entry)).toEqual({ newWorker: true, w1: false });
+    expect(read(entry, native('False', 2))).toEqual({ newWorker: false, w1: false });
+  });
+
   test('kk 4 gives a role to the hosts of an inner group', () => {
     const text = inventory('\n    kube_worker: {groups: [gpu]}\n    gpu: {hosts: [w1], groups: [kube_worker]}');
     expect(parse(text).groups.worker).toEqual(['w1']);
