@@ -91,6 +91,17 @@ function refuseUnversionedKubeSphere({ reader, documents }: Layout): void {
   }
 }
 
+/** kk takes the distribution from the version's suffix, as in v1.21.4-k3s, or else from the type. */
+function refuseOtherDistribution(reader: Reader, spec: Value | undefined): void {
+  for (const key of ['version', 'type']) {
+    const value = reader.at(spec, 'kubernetes', key);
+    const distribution = /(?:^|[-+])(k3s|k8e)/i.exec(textOf(value) ?? '')?.[1];
+    if (!value || !distribution) continue;
+    const message = `This is a ${distribution} cluster, and nodejoin works only on clusters that kubeadm set up.`;
+    throw reader.refuse(value, message, 'Add and remove its nodes with kk itself.');
+  }
+}
+
 export function readCluster(layout: Layout): Contents {
   const { reader, main } = layout;
   const v1 = reader.format === 'v1alpha1';
@@ -101,6 +112,7 @@ export function readCluster(layout: Layout): Contents {
   refuseUnversionedKubeSphere(layout);
   const spec = reader.map(reader.at(root, 'spec'), 'spec');
   reader.refuseSlips(spec, ['hosts', 'roleGroups', 'controlPlaneEndpoint', 'kubernetes', 'network', 'registry']);
+  refuseOtherDistribution(reader, spec);
 
   const entries = reader.list(reader.at(spec, 'hosts'), 'spec.hosts');
   refuseTooManyHosts(reader.source, entries.length, entries.at(-1)?.start ?? 0);
