@@ -1,30 +1,17 @@
 import { structuredPatch } from 'diff';
 import type { KubeKeyConfig } from '../model/kubekey.js';
-import { mask } from '../util/secrets.js';
-import type { Value } from '../yaml/tree.js';
+import { mask, redactProse } from '../util/secrets.js';
 import { layoutOf } from './layout.js';
+import { secretScalars } from './secrets.js';
 
-const secretKey = /passw|passphrase|secret|token|^auth$|private_?key(_content)?$/i;
 // Entries that were commented out keep their passwords, and people note them in comments.
 const secretInComment = /(#.*?(?:passw\w*|pwd|secret|token|private_?key(?:_content)?\b|密码)["']?\s*[:：=]?\s*)\S.*/i;
 const keyInComment = /(#\s*)[\w+/=]{40,}/;
 
-function secretValues(value: Value, secret: boolean, found: Set<Value>): Set<Value> {
-  if (value.kind === 'scalar') return secret && value.text ? found.add(value) : found;
-  if (value.kind === 'list') for (const slot of value.slots) secretValues(slot.value, secret, found);
-  // kk 4's `private_key` is a path.
-  else {
-    for (const { key, value: inner } of value.slots) {
-      secretValues(inner, secretKey.test(key.text) && key.text !== 'private_key', found);
-    }
-  }
-  return found;
-}
-
 function sideOf(config: KubeKeyConfig): { real: string; shown: string[] } {
   const { reader, documents } = layoutOf(config);
   const { text } = reader.source;
-  const secrets = documents.flatMap(({ root }) => [...secretValues(root, false, new Set())]);
+  const secrets = secretScalars(documents);
   let [masked, copied] = ['', 0];
   for (const { start, end } of secrets.sort((a, b) => a.start - b.start)) {
     masked += text.slice(copied, start) + text.slice(start, end).replace(/\S.*/g, mask);
@@ -47,7 +34,7 @@ export function configDiff(before: KubeKeyConfig, after: KubeKeyConfig): string 
       const line = (side.shown[number - 1] ?? '')
         .replace(secretInComment, `$1${mask}`)
         .replace(keyInComment, `$1${mask}`);
-      return `${sign} ${String(number).padStart(width)}  ${line}`.trimEnd();
+      return `${sign} ${String(number).padStart(width)}  ${redactProse(line)}`.trimEnd();
     });
   });
   return hunks.map((lines) => lines.join('\n')).join('\n  ...\n');

@@ -1,11 +1,16 @@
 import { constants } from 'node:fs';
-import { access, mkdir, open, readFile, realpath, rename, rm, stat } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
+import { access, mkdir, open, realpath, rm } from 'node:fs/promises';
+import { dirname, resolve } from 'node:path';
 import { errnoOf, invalidInput, messageOf, NodejoinError } from '../model/errors.js';
 import type { KubeKeyConfig } from '../model/kubekey.js';
-import { rememberSecret } from '../util/secrets.js';
+import { overwrite } from '../util/overwrite.js';
+import { rememberNames, rememberSecret } from '../util/secrets.js';
 import { readInputFile } from '../yaml/read-file.js';
+import { Source } from '../yaml/source.js';
+import { documentsOf, layoutOf } from './layout.js';
 import { parseKubeKeyConfig } from './parse.js';
+import { editInPlace, finishPendingEdit } from './pending-edit.js';
+import { namesIn, secretsIn } from './secrets.js';
 
 export function readKubeKeyConfig(path: string, kkConfigPath?: string): Promise<KubeKeyConfig> {
   return Promise.resolve().then(() => {
@@ -15,29 +20,21 @@ export function readKubeKeyConfig(path: string, kkConfigPath?: string): Promise<
     });
     const kkConfig = kkConfigPath === undefined ? undefined : read(kkConfigPath, "kk's Config file");
     const config = parseKubeKeyConfig({ ...read(path, 'the KubeKey config'), kkConfig });
-    for (const { password, privateKey } of config.hosts) [password, privateKey].forEach(rememberSecret);
+    const more = kkConfig ? documentsOf(new Source(kkConfig.path, kkConfig.bytes)) : [];
+    const logins = config.hosts.flatMap(({ password, privateKey }) => [password, privateKey]);
+    [...logins, ...secretsIn([...layoutOf(config).documents, ...more])].forEach(rememberSecret);
+    rememberNames(...namesIn(config));
     return config;
   });
 }
 
-/** Leaves a complete file on the disk, or none. */
-async function writeNew(path: string, bytes: Buffer, like?: { mode: number; uid: number; gid: number }): Promise<void> {
-  await rm(path, { force: true });
-  const file = await open(path, 'wx', 0o600);
-  try {
-    await file.writeFile(bytes);
-    if (like) {
-      const own = await file.stat();
-      if (own.uid !== like.uid || own.gid !== like.gid) await file.chown(like.uid, like.gid);
-      await file.chmod(like.mode & 0o7777);
-    }
-    await file.sync();
-  } catch (error) {
+/** Leaves a complete, private file on the disk, or none. */
+export async function writeBackup(path: string, bytes: Buffer): Promise<void> {
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  await overwrite(path, bytes).catch(async (error: unknown) => {
     await rm(path, { force: true });
     throw error;
-  } finally {
-    await file.close();
-  }
+  });
 }
 
 function writeError(path: string, error: unknown): NodejoinError {
@@ -55,39 +52,29 @@ function writeError(path: string, error: unknown): NodejoinError {
 export async function assertConfigWritable({ path }: KubeKeyConfig): Promise<void> {
   try {
     const target = await realpath(path);
-    await Promise.all([access(target, constants.W_OK), access(dirname(target), constants.W_OK)]);
+    await access(dirname(target), constants.W_OK);
+    // Only opening it asks all who have a say: an append-only flag, SELinux, a file server.
+    await (await open(target, 'r+')).close();
   } catch (error) {
     const { message, code, remedy } = writeError(path, error);
     throw invalidInput(message, { code, remedy, file: path });
   }
 }
 
-/** Replaces the file in one step, keeping its mode, its owner and a symlink to it. */
+/** Changes the file's text and nothing else about it. Needs the config's lock. */
 export async function writeKubeKeyConfig(
   before: KubeKeyConfig,
   after: KubeKeyConfig,
   backupPath: string,
 ): Promise<void> {
   if (after.bytes.equals(before.bytes)) return;
-  let temporary: string | undefined;
+  const { path } = before;
+  await assertConfigWritable(before);
   try {
-    const target = await realpath(before.path);
-    await access(target, constants.W_OK);
-    await mkdir(dirname(backupPath), { recursive: true, mode: 0o700 });
-    await writeNew(backupPath, before.bytes);
-    temporary = join(dirname(target), `.${basename(target)}.nodejoin-${process.pid}`);
-    await writeNew(temporary, after.bytes, await stat(target));
-    // As late as possible, to leave an editor the shortest time in which to save unseen.
-    if (!(await readFile(target)).equals(before.bytes)) {
-      throw new NodejoinError(`${before.path} has changed since it was read, and is left as it is now.`, {
-        code: 'config-changed',
-        remedy: 'Run the same command again.',
-        file: before.path,
-      });
-    }
-    await rename(temporary, target);
+    await finishPendingEdit(path);
+    await writeBackup(backupPath, before.bytes);
+    await editInPlace(path, before.bytes, after.bytes, backupPath);
   } catch (error) {
-    if (temporary) await rm(temporary, { force: true }).catch(() => undefined);
-    throw writeError(before.path, error);
+    throw writeError(path, error);
   }
 }

@@ -1,4 +1,5 @@
-import { assertConfigWritable } from '../../kubekey-config/file.js';
+import { rm } from 'node:fs/promises';
+import { assertConfigWritable, writeBackup } from '../../kubekey-config/file.js';
 import { invalidInput, messageOf, NodejoinError } from '../../model/errors.js';
 import type { KubeKeyConfig } from '../../model/kubekey.js';
 import type { Report } from '../../model/report.js';
@@ -19,7 +20,9 @@ function changesIn({ hosts }: Report): string[] {
 async function assertEditable({ run }: Invocation, config: KubeKeyConfig): Promise<void> {
   await assertConfigWritable(config);
   try {
-    run.file('');
+    // Room for the old text and the new.
+    await writeBackup(run.file('room'), Buffer.alloc(2 * config.bytes.length));
+    await rm(run.file('room'));
   } catch (error) {
     throw invalidInput(`The config's backup cannot be kept in ${run.stateFolder}: ${messageOf(error)}`, {
       code: 'config-unwritable',

@@ -14,8 +14,9 @@ vi.mock('node:fs/promises', async (original) => {
   const open = async (path: string, flags: string, mode: number) => {
     const file = await real.open(path, flags, mode);
     if (!disk.full || path.includes('backup')) return file;
-    file.writeFile = async () => {
-      await file.write('apiVersion');
+    const write = file.write.bind(file);
+    file.write = async (bytes, offset, _length, position) => {
+      await write(bytes, offset, 10, position);
       throw Object.assign(new Error('no space left on device'), { code: 'ENOSPC' });
     };
     return file;
