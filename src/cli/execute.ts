@@ -11,6 +11,8 @@ import { scrubbed } from '../report/scrub.js';
 import { plainStyle, styleFor } from '../report/style.js';
 import { renderPlan, renderReport } from '../report/terminal.js';
 import { createUi } from '../report/ui.js';
+import { rememberNames } from '../util/secrets.js';
+import { outputFailure, writeResult, type OutputStream } from './output.js';
 import { listenForSignals } from './signals.js';
 
 // These ask nothing and draw nothing, so that a timer's idle run is one line.
@@ -57,8 +59,14 @@ function writeJunit(invocation: Invocation, file: string): void {
   }
 }
 
-function flushed(stream: NodeJS.WriteStream, text: string | Buffer): Promise<unknown> {
-  return new Promise((resolve) => stream.write(text, resolve));
+/** A result that did not arrive is a failure, whatever the run achieved. */
+async function deliver(report: Report, stream: OutputStream, text: string | Buffer): Promise<void> {
+  const warn = (line: string): Promise<void> => writeResult(process.stderr, line).catch(() => undefined);
+  await warn('');
+  await writeResult(stream, text).catch(async (error: unknown) => {
+    report.outcome = gravest([report.outcome, 'failed']);
+    await warn(outputFailure(error));
+  });
 }
 
 async function execute(name: string, load: () => Promise<Command>, names: string[], options: Options): Promise<never> {
@@ -69,6 +77,7 @@ async function execute(name: string, load: () => Promise<Command>, names: string
   process.on('uncaughtException', (error) => interruption.abort(explained(error)));
   setMaxListeners(0, interruption.stop, interruption.kill);
   const run = createRun(defaultStateFolder(), newRunId(), { stop: interruption.stop, kill: interruption.kill });
+  rememberNames(run.id, run.stateFolder, process.env.HOME, process.env.USER, options.user, ...names);
   const isLive = styleFor(process.stderr).width !== Infinity && !options.verbose;
   const ui = createUi({
     mode: unattended.includes(name) && !options.verbose ? 'quiet' : isLive ? 'live' : 'lines',
@@ -128,13 +137,10 @@ async function execute(name: string, load: () => Promise<Command>, names: string
   const stream = !options.json && report.error && report.hosts.length === 0 ? process.stderr : process.stdout;
   const ownText = report.error ? undefined : invocation.output?.text;
   const gap = shownPlan || (stream.isTTY && report.hosts.length > 0) ? '\n' : '';
-  await flushed(process.stderr, '');
-  await flushed(
-    stream,
-    options.json
-      ? `${JSON.stringify(document, null, 2)}\n`
-      : (ownText ?? gap + renderReport(scrubbed(report), viewOf(stream), shownPlan)),
-  );
+  const result = options.json
+    ? `${JSON.stringify(document, null, 2)}\n`
+    : (ownText ?? gap + renderReport(scrubbed(report), viewOf(stream), shownPlan));
+  await deliver(report, stream, result);
   process.exit(report.outcome === 'interrupted' ? (interruption.exitCode() ?? 130) : exitCodes[report.outcome]);
 }
 
