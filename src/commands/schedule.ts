@@ -8,11 +8,26 @@ import type { Inventory } from '../model/settings.js';
 import { packageRoot } from '../package-root.js';
 import { parseTimeLimit } from '../settings/values.js';
 import { unique } from '../util/collections.js';
+import { secretsOfVariable, secretsWithin } from '../util/spot-secrets.js';
 import { listOf } from '../util/text.js';
 import type { Command, Invocation } from './invocation.js';
 import type { Options } from './options.js';
 import { timerWarnings } from './phases/timer-needs.js';
-import { needInventory, openWorkspace, type Workspace } from './workspace.js';
+import { needInventory, openWorkspace, variablesOf, type Workspace } from './workspace.js';
+
+/** Every local user can read a unit, through systemctl if not as a file, and sees a command line in ps. */
+function refuseSecrets(options: Options): void {
+  const variables = Object.entries(variablesOf(options));
+  const [name] = variables.find((variable) => secretsOfVariable(...variable).length > 0) ?? [];
+  if (!name && secretsWithin(options.kkArgs.join(' ')).length === 0) return;
+  const what = name ? `--var ${name}` : 'An argument for kk';
+  throw invalidInput(`${what} seems to hold a secret, and every user of this machine could read it in the timer.`, {
+    code: 'usage',
+    remedy: name
+      ? `Set it in the playbook: vars: { ${name}: { file: PATH } }.`
+      : 'Set it in the KubeKey config, or under cluster.kkArgs in the inventory.',
+  });
+}
 
 function jobFor(options: Options, { config, playbook }: Workspace, inventory: Inventory, everyMs: number): Job {
   const flag = (name: string, value: string | undefined): string[] => (value ? [name, value] : []);
@@ -68,6 +83,7 @@ export const schedule: Command = async (invocation) => {
     });
   }
   const everyMs = parseTimeLimit(options.every);
+  refuseSecrets(options);
   const inventory = await needInventory(options);
   const workspace = await openWorkspace(options, inventory);
   const job = jobFor(options, workspace, inventory, everyMs);

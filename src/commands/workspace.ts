@@ -1,11 +1,16 @@
 // The operator's files: which ones a command means, and what they say once the flags are laid over them.
 import { existsSync, readdirSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { setTimeout } from 'node:timers/promises';
+import { lockFile } from '../cluster/file-lock.js';
+import { thisHolder } from '../cluster/holder.js';
 import { readKubeKeyConfig } from '../kubekey-config/file.js';
-import { invalidInput } from '../model/errors.js';
+import { finishPendingEdit, hasPendingEdit } from '../kubekey-config/pending-edit.js';
+import { hasCode, invalidInput } from '../model/errors.js';
 import type { KubeKeyConfig } from '../model/kubekey.js';
 import type { Inventory, Playbook } from '../model/settings.js';
 import type { Policy } from '../plan/policy.js';
+import { rememberSecretsAmong } from '../settings/secrets.js';
 import type { Options } from './options.js';
 
 export interface Workspace {
@@ -34,6 +39,19 @@ function kkConfigBeside(path: string): string | undefined {
   return names.length === 1 ? join(dirname(path), names.join()) : undefined;
 }
 
+/** Waits for another run's edit, which takes a moment, or finishes the edit of a run that has died. */
+async function settleConfig(path: string): Promise<void> {
+  for (let tries = 1; hasPendingEdit(path); tries++) {
+    try {
+      const unlock = lockFile(path, thisHolder('that finishes an edit'));
+      await finishPendingEdit(path).finally(unlock);
+    } catch (error) {
+      if (!hasCode(error, 'busy') || tries === 30) throw error;
+      await setTimeout(100);
+    }
+  }
+}
+
 /** Undefined only for a cluster that the inventory describes without KubeKey. */
 export async function openConfig(
   options: Options,
@@ -53,18 +71,19 @@ export async function openConfig(
       remedy: 'Run nodejoin in the folder that holds the KubeKey config, or name that file with -f.',
     });
   }
+  await settleConfig(resolve(path));
   const kkConfig = options.kkConfig ?? inventory?.cluster.kkConfig;
   const config = await readKubeKeyConfig(resolve(path), kkConfig && resolve(kkConfig));
   const beside = config.format === 'v4' && !kkConfig ? kkConfigBeside(config.path) : undefined;
   return beside ? readKubeKeyConfig(config.path, beside) : config;
 }
 
-function variablesOf({ var: assignments = [] }: Options): Record<string, string> {
+export function variablesOf({ var: assignments = [] }: Options): Record<string, string> {
   return Object.fromEntries(
-    assignments.map((text) => {
+    assignments.map((text, index) => {
       const [, name, value = ''] = /^([A-Za-z_]\w*)=(.*)$/s.exec(text) ?? [];
       if (name) return [name, value];
-      throw invalidInput(`--var ${text.replace(/=.*/s, '=...')} is not an assignment.`, {
+      throw invalidInput(`The --var at position ${index + 1} is not an assignment.`, {
         code: 'usage',
         remedy: 'Write --var NAME=value, with a name of letters, digits and underscores.',
       });
@@ -74,11 +93,16 @@ function variablesOf({ var: assignments = [] }: Options): Record<string, string>
 
 export async function openPlaybook(source: string, options: Options): Promise<Playbook> {
   const playbook = await (await import('../settings/playbook.js')).loadPlaybook(source);
-  return { ...playbook, vars: { ...playbook.vars, ...variablesOf(options) } };
+  const vars = { ...playbook.vars, ...variablesOf(options) };
+  const hooks = Object.values(playbook.hooks).flatMap((atPoint) => atPoint.map(({ run }) => run));
+  rememberSecretsAmong(vars, [...hooks, ...playbook.verify.urls.flat()]);
+  return { ...playbook, vars };
 }
 
 export async function openWorkspace(options: Options, loaded?: Inventory): Promise<Workspace> {
   const inventory = loaded ?? (await openInventory(options));
+  const { env = {}, kkArgs = [] } = inventory?.cluster ?? {};
+  rememberSecretsAmong(env, [[kkArgs, options.kkArgs].flat().join(' ')]);
   const playbook = await openPlaybook(options.playbook ?? inventory?.cluster.playbook ?? 'default', options);
   return { inventory, playbook, config: await openConfig(options, inventory) };
 }

@@ -1,8 +1,9 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { invalidInput, NodejoinError } from '../model/errors.js';
 import { runLocal } from '../util/local-process.js';
+import { overwrite } from '../util/overwrite.js';
 import { markOf } from './units.js';
 
 const unitFolder = '/etc/systemd/system';
@@ -10,7 +11,9 @@ const plainName = 'nodejoin-expand';
 
 function firstLine(unit: string): string | undefined {
   try {
-    return readFileSync(join(unitFolder, unit), 'utf8').split('\n')[0];
+    const text = readFileSync(join(unitFolder, unit), 'utf8');
+    // An installation that was cut off leaves blank lines.
+    return /^\n+$/.test(text) ? undefined : text.split('\n')[0];
   } catch {
     return undefined;
   }
@@ -62,7 +65,7 @@ async function systemctl(...args: string[]): Promise<void> {
 
 export async function installTimer(name: string, units: Record<string, string>): Promise<void> {
   needSystemd();
-  for (const [unit, text] of Object.entries(units)) writeFileSync(join(unitFolder, unit), text, { mode: 0o644 });
+  for (const [unit, text] of Object.entries(units)) await overwrite(join(unitFolder, unit), text, 0o644);
   await systemctl('daemon-reload');
   await systemctl('enable', `${name}.timer`);
   await systemctl('restart', `${name}.timer`);

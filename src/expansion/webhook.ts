@@ -1,12 +1,14 @@
 import { createHash } from 'node:crypto';
-import { mkdir, readFile, writeFile } from 'node:fs/promises';
+import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { errnoOf, messageOf } from '../model/errors.js';
 import type { SecretRef, Webhook } from '../model/settings.js';
 import { fillBody } from '../settings/body-template.js';
 import { readSecret } from '../settings/secrets.js';
 import { unique } from '../util/collections.js';
-import { redact, rememberSecret } from '../util/secrets.js';
+import { overwrite } from '../util/overwrite.js';
+import { redactProse, redactValues } from '../util/secrets.js';
+import { secretsWithin } from '../util/spot-secrets.js';
 import { summaryOf, type ExpansionEvent } from './summary.js';
 
 /** What the webhook knows. It is kept on the bastion, since one thing to report is that the cluster does not answer. */
@@ -46,24 +48,51 @@ function bodyOf({ body }: Webhook, event: ExpansionEvent): string {
   });
 }
 
-async function post(webhook: Webhook, event: ExpansionEvent): Promise<void> {
+/** What a server's reply may repeat: the address and the headers, whole or in part, and a key in the body. */
+function privateParts(url: string, headers: string[], body = ''): string[] {
+  const [, path = '', query = ''] = /^[^/]*\/\/[^/?]*([^?#]*)\??([^#]*)/.exec(url) ?? [];
+  const values = query.split('&').map((pair) => pair.replace(/^[^=]*=/, ''));
+  // The other segments are words such as "hooks".
+  const segments = path
+    .split('/')
+    .filter((segment, at, all) => at === all.length - 1 || !/^[a-z]{0,12}$/.test(segment));
+  const credentials = headers.map((value) => value.replace(/^\w+ +/, ''));
+  const parts = [url, path, ...segments, ...values, ...new URLSearchParams(query).values(), ...headers, ...credentials];
+  return [...parts.filter((part) => part.length >= 4), ...secretsWithin(body)];
+}
+
+/** Gives the cause of a failure. */
+async function post(webhook: Webhook, event: ExpansionEvent): Promise<string | undefined> {
   const reveal = (value: string | SecretRef): string => (typeof value === 'string' ? value : readSecret(value).trim());
-  const url = reveal(webhook.url);
-  rememberSecret(url);
-  const headers = new Headers({ 'content-type': 'application/json' });
-  for (const [name, value] of Object.entries(webhook.headers)) headers.set(name, reveal(value));
-  const signal = AbortSignal.timeout(webhook.timeoutMs);
-  // A redirect would turn the POST into a GET, and could carry the headers elsewhere.
-  const response = await fetch(url, {
-    method: 'POST',
-    headers,
-    body: bodyOf(webhook, event),
-    signal,
-    redirect: 'manual',
-  });
-  const answer = (await response.text()).slice(0, 200);
-  // DingTalk and WeCom refuse a message with status 200 and an error code.
-  if (!response.ok || /"errcode":\s*-?[1-9]/.test(answer)) throw new Error(`HTTP ${response.status} ${answer}`.trim());
+  let secrets: string[] = [];
+  try {
+    const url = reveal(webhook.url);
+    const given = Object.entries(webhook.headers).map(([name, value]) => [name, reveal(value)] as const);
+    secrets = privateParts(
+      url,
+      given.map(([, value]) => value),
+      webhook.body,
+    );
+    const headers = new Headers({ 'content-type': 'application/json' });
+    for (const [name, value] of given) headers.set(name, value);
+    const signal = AbortSignal.timeout(webhook.timeoutMs);
+    // A redirect would turn the POST into a GET, and could carry the headers elsewhere.
+    const response = await fetch(url, {
+      method: 'POST',
+      headers,
+      body: bodyOf(webhook, event),
+      signal,
+      redirect: 'manual',
+    });
+    const answer = (await response.text()).slice(0, 100_000);
+    // DingTalk and WeCom refuse a message with status 200 and an error code.
+    if (response.ok && !/"errcode":\s*-?[1-9]/.test(answer)) return undefined;
+    // Masked before it is cut short, since half a secret would not be recognised.
+    return `HTTP ${response.status} ${redactValues(answer, secrets).slice(0, 200)}`.trim();
+  } catch (error) {
+    const { cause } = error as Error;
+    return redactValues(errnoOf(cause) ?? messageOf(cause ?? error), secrets);
+  }
 }
 
 /** Posts the event if it holds news. Never throws: it gives the cause of a failure, and the next run tries again. */
@@ -76,15 +105,12 @@ export async function notifyOfChange(
   const added = unique([...told.owed, ...latest.added]);
   const troubles = troublesOf(latest);
   if (added.length === 0 && troubles === told.troubles) return undefined;
-  const errors = latest.errors.map(({ id, summary }) => ({ id, summary: redact(summary) }));
+  const errors = latest.errors.map(({ id, summary }) => ({ id, summary: redactProse(summary) }));
   const event = { ...latest, added, errors, summary: summaryOf({ ...latest, added, errors }) };
-  const failure = await post(webhook, event).then(
-    () => undefined,
-    (error: Error) => redact(errnoOf(error.cause) ?? messageOf(error.cause ?? error)),
-  );
+  const failure = await post(webhook, event);
   try {
     await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-    await writeFile(file, JSON.stringify(failure ? { ...told, owed: added } : { troubles, owed: [] }), { mode: 0o600 });
+    await overwrite(file, JSON.stringify(failure ? { ...told, owed: added } : { troubles, owed: [] }));
   } catch {
     // The same news is then posted again, which is the safer way to be wrong.
   }

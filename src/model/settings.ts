@@ -36,7 +36,7 @@ export interface Playbook {
   labels: Record<string, string>;
   taints: Taint[];
   /** For smoke Jobs and hooks; `--var` adds to them. */
-  vars: Record<string, string>;
+  vars: Variables;
   verify: {
     namespace: string;
     timeoutMs: number;
@@ -55,8 +55,10 @@ export interface Playbook {
   hooks: Record<HookPoint, Hook[]>;
 }
 
-/** Where a secret is kept. It is read only when a login needs it. */
+/** Where a secret is kept. It is read only when it is needed. */
 export type SecretRef = { env: string } | { file: string };
+
+export type Variables = Record<string, string | SecretRef>;
 
 export interface InventoryLogin extends Partial<Pick<Login, 'address' | 'port' | 'user' | 'identityFile'>> {
   password?: SecretRef;
@@ -99,7 +101,7 @@ export interface Expansion {
 
 export interface Webhook {
   url: string | SecretRef;
-  headers: Record<string, string | SecretRef>;
+  headers: Variables;
   /** JSON with `{{name}}` placeholders. Default: the whole event. */
   body?: string;
   timeoutMs: number;

@@ -8,10 +8,10 @@ import {
   engine,
   flag,
   labels,
+  secret,
   taints,
   text,
   timeLimit,
-  variableName,
   variables,
   version,
   whole,
@@ -25,16 +25,6 @@ const names = eachOf((name) => {
   const problem = nodeNameProblem(name);
   if (problem) throw badValue(problem, 'Choose another name; the host takes it as its host name.');
 });
-
-// The name is not echoed: what stands there by mistake is usually the secret itself.
-const secretVariable = checked((name) => {
-  if (!variableName.test(name))
-    throw badValue('env must be the name of a variable.', 'Write the name alone, with no $.');
-});
-
-const secret = z
-  .union([z.strictObject({ env: secretVariable }), z.strictObject({ file: text })])
-  .describe('Where a secret is kept: { env: NAME } or { file: PATH }.');
 
 const role = checked(checkRole).describe('Only worker.');
 

@@ -1,17 +1,15 @@
 import { resolve } from 'node:path';
 import { mostHosts } from '../model/hosts.js';
-import type { Expansion, Inventory, InventoryHost, SecretRef, Webhook } from '../model/settings.js';
+import type { Expansion, Inventory, InventoryHost, Webhook } from '../model/settings.js';
 import { unique } from '../util/collections.js';
+import { rememberNames } from '../util/secrets.js';
 import { SettingsFile } from './files.js';
 import type { InventoryData, SharedData } from './inventory-schema.js';
 import { locatePlaybook } from './playbook.js';
 import { parseClock, parseDays, parseDue, parseFlag, parseShare } from './scalars.js';
+import { secretIn, valueIn, variablesIn } from './secrets.js';
 import { toTaints } from './taints.js';
 import { badValue, expandNameRange, parseDuration } from './values.js';
-
-function secretIn(file: SettingsFile, ref: SecretRef): SecretRef {
-  return 'file' in ref ? { file: file.resolve(ref.file) } : ref;
-}
 
 /** Without the keys that are not set, so that spreading it overrides only what it says. */
 function defined<T extends object>(object: T): T {
@@ -108,11 +106,9 @@ function readExpansion({ expansion = {} }: InventoryData): Expansion {
 function readWebhook(file: SettingsFile, { notify }: InventoryData): Webhook | undefined {
   if (!notify?.webhook) return undefined;
   const { url, headers = {}, body, timeout = '10s' } = notify.webhook;
-  const value = (written: string | SecretRef): string | SecretRef =>
-    typeof written === 'string' ? written : secretIn(file, written);
   return {
-    url: value(url),
-    headers: Object.fromEntries(Object.entries(headers).map(([name, written]) => [name, value(written)])),
+    url: valueIn(file, url),
+    headers: variablesIn(file, headers),
     body,
     timeoutMs: parseDuration(timeout),
   };
@@ -125,11 +121,13 @@ export async function loadInventory(path: string): Promise<Inventory> {
     import('./inventory-schema.js'),
   ]);
   const data = validated(file, inventorySchema);
+  const [defaults, hosts] = [readShared(file, data.defaults ?? {}), readHosts(file, data)];
+  rememberNames(file.path, defaults.user, ...hosts.flatMap(({ name, address, user }) => [name, address, user]));
   return {
     path: file.path,
     cluster: readCluster(file, data),
-    defaults: readShared(file, data.defaults ?? {}),
-    hosts: readHosts(file, data),
+    defaults,
+    hosts,
     expansion: readExpansion(data),
     notify: { webhook: readWebhook(file, data), metricsFile: file.resolve(data.notify?.metricsFile) },
   };

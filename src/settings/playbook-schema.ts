@@ -10,7 +10,7 @@ import {
   taints,
   text,
   timeLimit,
-  variables,
+  variablesOrSecrets,
   version,
   whole,
 } from './schema-parts.js';
@@ -83,7 +83,9 @@ export const playbookSchema = z
     skip: z.array(id).describe('Errors to treat as warnings, as --skip.'),
     labels,
     taints,
-    vars: variables.describe('Variables for smoke Jobs and hooks.'),
+    vars: variablesOrSecrets.describe(
+      'Variables for smoke Jobs and hooks. A secret is { env: NAME } or { file: PATH }.',
+    ),
     verify,
     hooks: z
       .strictObject({ 'before-join': hooks, 'after-join': hooks, 'after-release': hooks, 'on-failure': hooks })

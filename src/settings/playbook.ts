@@ -7,6 +7,7 @@ import { closest } from '../util/suggest.js';
 import { listOf } from '../util/text.js';
 import { resolvePath, SettingsFile, type KeyPath } from './files.js';
 import type { PlaybookData } from './playbook-schema.js';
+import { variablesIn } from './secrets.js';
 import { toTaints } from './taints.js';
 import { parseDuration } from './values.js';
 
@@ -75,7 +76,7 @@ function layer(file: SettingsFile, data: PlaybookData, base: Playbook): Playbook
     skip: data.skip ?? base.skip,
     labels: { ...base.labels, ...data.labels },
     taints: data.taints ? toTaints(data.taints) : base.taints,
-    vars: { ...base.vars, ...data.vars },
+    vars: { ...base.vars, ...variablesIn(file, data.vars) },
     verify: {
       namespace: verify.namespace ?? base.verify.namespace,
       timeoutMs: milliseconds(verify.timeout, base.verify.timeoutMs),

@@ -31,7 +31,7 @@ export const flag = checked(parseFlag).meta({ type: 'boolean' });
 export const duration = checked(parseDuration).meta({ examples: ['90s', '15m', '1h30m'] });
 export const timeLimit = checked(parseTimeLimit).meta({ examples: ['90s', '15m', '1h30m'] });
 export const engine = z.enum(['kubekey', 'kubeadm']);
-export const variableName = /^[A-Za-z_]\w*$/;
+const variableName = /^[A-Za-z_]\w*$/;
 
 export const version = checked((number) => {
   if (Number(number) !== 1)
@@ -42,18 +42,36 @@ export function whole(minimum: number, maximum: number): z.ZodString {
   return checked((number) => parseWhole(number, minimum, maximum)).meta({ type: 'integer', minimum, maximum });
 }
 
-function checkedMap(check: (key: string, value: string) => void): z.ZodRecord<z.ZodString, z.ZodString> {
-  return z.record(z.string(), anyScalar).superRefine((map, context) => {
+// The name is not echoed: what stands there by mistake is usually the secret itself.
+const secretVariable = checked((name) => {
+  if (!variableName.test(name))
+    throw badValue('env must be the name of a variable.', 'Write the name alone, with no $.');
+});
+
+export const secret = z
+  .union([z.strictObject({ env: secretVariable }), z.strictObject({ file: text })])
+  .describe('Where a secret is kept: { env: NAME } or { file: PATH }.');
+
+function checkedMap<T>(values: z.ZodType<T>, check: (key: string, value: T) => void): z.ZodType<Record<string, T>> {
+  return z.record(z.string(), values).superRefine((map, context) => {
     for (const [key, value] of Object.entries(map)) report(context, () => check(key, value), [key]);
   });
 }
 
-export const labels = checkedMap(checkLabel).describe('Labels for the Node.');
+export const labels = checkedMap(anyScalar, checkLabel).describe('Labels for the Node.');
 
-export const variables = checkedMap((name) => {
-  if (!variableName.test(name))
-    throw badValue(`"${name}" cannot name a variable.`, 'Use letters, digits and underscores.');
-});
+function checkVariable(name: string): void {
+  if (variableName.test(name)) return;
+  // What follows an equals sign may be a secret.
+  const shown = name.replace(/([=:：\s]).*/s, '$1...');
+  throw badValue(
+    `"${shown}" cannot name a variable.`,
+    'Use letters, digits and underscores, then a colon and a space.',
+  );
+}
+
+export const variables = checkedMap(anyScalar, checkVariable);
+export const variablesOrSecrets = checkedMap(z.union([anyScalar, ...secret.options]), checkVariable);
 
 const taintParts = z
   .strictObject({

@@ -1,8 +1,10 @@
 import { invalidInput } from '../model/errors.js';
-import type { SecretRef } from '../model/settings.js';
+import type { SecretRef, Variables } from '../model/settings.js';
 import { rememberSecret } from '../util/secrets.js';
+import { secretsOfVariable, secretsWithin } from '../util/spot-secrets.js';
 import { readInputFile } from '../yaml/read-file.js';
 import { decodeText } from '../yaml/source.js';
+import type { SettingsFile } from './files.js';
 
 /** A secret's value. A file's final line ending is not part of it. */
 export function readSecret(ref: SecretRef): string {
@@ -10,7 +12,7 @@ export function readSecret(ref: SecretRef): string {
     'env' in ref ? process.env[ref.env] : decodeText(readInputFile(ref.file, 'the secret file')).replace(/\n+$/, '');
   if (!secret) {
     const where = 'env' in ref ? `The variable ${ref.env} is empty or not set` : `The file ${ref.file} is empty`;
-    throw invalidInput(`${where}, and the inventory takes a secret from it.`, {
+    throw invalidInput(`${where}, and a secret is to come from it.`, {
       code: 'secret-missing',
       remedy:
         'env' in ref ? `Export ${ref.env}, or keep the secret in a file: { file: PATH }.` : 'Put the secret in it.',
@@ -18,4 +20,32 @@ export function readSecret(ref: SecretRef): string {
   }
   rememberSecret(secret);
   return secret;
+}
+
+/** A reference with its path made absolute. */
+export function secretIn(file: SettingsFile, ref: SecretRef): SecretRef {
+  return 'file' in ref ? { file: file.resolve(ref.file) } : ref;
+}
+
+export function valueIn(file: SettingsFile, written: string | SecretRef): string | SecretRef {
+  return typeof written === 'string' ? written : secretIn(file, written);
+}
+
+export function variablesIn(file: SettingsFile, written: Variables = {}): Variables {
+  return Object.fromEntries(Object.entries(written).map(([name, value]) => [name, valueIn(file, value)]));
+}
+
+/** The variables with their secrets read. */
+export function readVariables(variables: Variables): Record<string, string> {
+  return Object.fromEntries(
+    Object.entries(variables).map(([name, value]) => [name, typeof value === 'string' ? value : readSecret(value)]),
+  );
+}
+
+/** For secrets that were written out where ordinary values also stand. */
+export function rememberSecretsAmong(variables: Variables, commandLines: string[]): void {
+  for (const [name, value] of Object.entries(variables)) {
+    if (typeof value === 'string') secretsOfVariable(name, value).forEach(rememberSecret);
+  }
+  commandLines.flatMap(secretsWithin).forEach(rememberSecret);
 }

@@ -4,7 +4,9 @@ import { messageOf, NodejoinError } from '../../model/errors.js';
 import type { HostSpec } from '../../model/hosts.js';
 import type { ActionRecord } from '../../model/report.js';
 import type { Hook, HookPoint, Playbook } from '../../model/settings.js';
+import { readVariables } from '../../settings/secrets.js';
 import { runLocal } from '../../util/local-process.js';
+import { redact } from '../../util/secrets.js';
 import { linesOf } from '../../util/text.js';
 import { reportOn, type Invocation } from '../invocation.js';
 import type { OpenSession } from '../session.js';
@@ -20,6 +22,8 @@ function recordOf(point: HookPoint, hook: Hook, index: number): ActionRecord {
 }
 
 export function plannedHooks(playbook: Playbook, point: HookPoint): ActionRecord[] {
+  // A secret that is missing must stop the run now, not halfway through a join.
+  if (playbook.hooks[point].length > 0) readVariables(playbook.vars);
   return playbook.hooks[point].map((hook, index) => recordOf(point, hook, index));
 }
 
@@ -30,7 +34,8 @@ async function runHook(
   env: Record<string, string>,
   onLine: (line: string) => void,
 ): Promise<number> {
-  const limits = { env, timeoutMs: hook.timeoutMs, signal: session.run.kill };
+  const variables = { ...readVariables(session.playbook.vars), ...env };
+  const limits = { env: variables, timeoutMs: hook.timeoutMs, signal: session.run.kill };
   if (hook.on === 'bastion')
     return (await runLocal('/bin/sh', ['-c', hook.run], { ...limits, cwd: hook.folder, onLine })).code;
   // A script saved on Windows would fail on its first line.
@@ -63,7 +68,6 @@ export async function runHooks(
   for (const [index, hook] of session.playbook.hooks[point].entries()) {
     const { login } = await session.loginOf(spec.name);
     const env = {
-      ...session.playbook.vars,
       NODEJOIN_HOOK: point,
       NODEJOIN_RUN: session.run.id,
       NODEJOIN_HOST: spec.name,
@@ -74,7 +78,8 @@ export async function runHooks(
       NODEJOIN_OUTCOME: host.outcome,
     };
     const output: string[] = [];
-    const onLine = (line: string): void => {
+    const onLine = (printed: string): void => {
+      const line = redact(printed);
       session.run.log(`${spec.name}: ${point}: ${line}`);
       if (output.push(line) > 10) output.shift();
     };

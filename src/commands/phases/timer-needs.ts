@@ -35,7 +35,11 @@ export async function timerWarnings(workspace: Workspace, inventory: Inventory, 
   const listed = new Map(hosts.map((host) => [host.name, host]));
   const inConfig = new Set(workspace.config?.hosts.map(({ name }) => name));
 
-  const variables = variablesIn([notify.webhook?.url, ...Object.values(notify.webhook?.headers ?? {})]);
+  const variables = variablesIn([
+    notify.webhook?.url,
+    ...Object.values(notify.webhook?.headers ?? {}),
+    ...Object.values(workspace.playbook.vars),
+  ]);
   const agentOnly: string[] = [];
   for (const name of names) {
     const needed = loginVariables(listed.get(name) ?? (inConfig.has(name) ? {} : defaults));
@@ -45,7 +49,7 @@ export async function timerWarnings(workspace: Workspace, inventory: Inventory, 
 
   const warnings: Problem[] = [];
   if (variables.length > 0) {
-    const summary = `The inventory reads ${listOf(unique(variables))} from the environment, which the timer will not have.`;
+    const summary = `The inventory or the playbook reads ${listOf(unique(variables))} from the environment, which the timer will not have.`;
     warnings.push(
       warning(
         'timer-lacks-variable',

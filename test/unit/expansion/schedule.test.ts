@@ -56,6 +56,10 @@ test.each([
   vi.stubEnv('HOME', folderWith({ plain: key(), locked: key({ cipher: 'aes-128-cbc', passphrase: 'open sesame' }) }));
   vi.stubEnv('KKZONE', '');
   const inventory = await inventoryOf(`hosts: [{name: n1, due: now, ${login}}]\n${more}`);
-  const warnings = await timerWarnings({ inventory, config: undefined } as any, inventory, 900_000);
+  const warnings = await timerWarnings(
+    { inventory, playbook: { vars: {} }, config: undefined } as any,
+    inventory,
+    900_000,
+  );
   expect(warnings.map(({ id }) => id)).toEqual(ids);
 });
