@@ -1,5 +1,5 @@
 import { nodePath } from '../cluster/nodes.js';
-import { clean } from '../leftovers/clean.js';
+import { cleanUp } from '../leftovers/clean-up.js';
 import { NodejoinError } from '../model/errors.js';
 import { need } from '../model/fact.js';
 import type { Action, Candidate, Peer } from '../model/plan.js';
@@ -50,6 +50,6 @@ export async function applyAction(
     case 'runtime':
       return installRuntime(session, host, reference, step, progress);
     case 'clean':
-      return `the leftovers are in ${await clean(shell, step.leftovers, run.id)}`;
+      return cleanUp(session, host.spec, step.leftovers);
   }
 }

@@ -26,3 +26,8 @@ export function certificatesOf(pem: string): X509Certificate[] {
 export function isIssuedBy(certificate: X509Certificate, caCertificate: string): boolean {
   return certificatesOf(caCertificate).some(({ publicKey }) => certificate.verify(publicKey));
 }
+
+/** Whether it is of one of kubeadm's two groups that may do anything. */
+export function isAdmin(certificate: X509Certificate): boolean {
+  return /^O=(system:masters|kubeadm:cluster-admins)$/m.test(certificate.subject);
+}

@@ -1,9 +1,9 @@
 #!/bin/sh
-# Removes the leftovers listed on stdin, one to a line, in that order. Follows observe.sh and guards.sh.
+# Removes the leftovers in its arguments, in that order. Follows observe.sh and guards.sh.
 # Whatever is already gone is passed over, so the script can be cut off and run again.
 # shellcheck disable=SC2154 # open_backup sets $backup
 
-plan=$(cat)
+plan=$(printf '%s\n' "$@")
 tab=$(printf '\t')
 
 planned() {
@@ -14,7 +14,10 @@ save() {
   name=$1
   shift
   command -v "$1" >/dev/null || return 0
-  "$@" >"$(free_name "$name")" || fail "cannot save $name in $backup"
+  saved=$(free_name "$name")
+  if "$@" >"$saved" && flush "$saved"; then return; fi
+  rm -f "$saved"
+  fail "cannot save $name in $backup"
 }
 
 save_network() {
@@ -34,10 +37,15 @@ save_network() {
 remove_docker_containers() {
   names=$(docker_containers) || fail 'Docker does not list its containers'
   [ -n "$names" ] || return 0
-  # -v takes the nameless volumes that these containers' images made, as the kubelet's own removal does.
   # shellcheck disable=SC2086 # a name has no space
-  docker -H unix:///var/run/docker.sock rm -f -v $names >/dev/null
+  volumes=$(nameless_volumes $names)
+  # shellcheck disable=SC2086 # a name has no space
+  docker -H unix:///var/run/docker.sock rm -f $names >/dev/null
   [ -z "$(docker_containers)" ] || fail "Docker does not remove the pods' containers"
+  printf '%s\n' "$volumes" | while read -r volume folder; do
+    # Docker refuses one that another container uses.
+    if [ -n "$volume" ] && ! holds_files "$folder"; then docker -H unix:///var/run/docker.sock volume rm "$volume" >/dev/null 2>&1; fi
+  done
 }
 
 # containerd's CRI plugin remembers pods until it starts again. Other containers outlive a restart, unless a unit is tied to it.
@@ -55,8 +63,12 @@ remove_containerd_containers() {
   for id in $ids; do
     k8s_ctr tasks delete --force "$id" >/dev/null 2>&1
     # Podman names its namespaces the same way, so only those that a pod's container refers to are taken.
-    namespace=$(k8s_ctr containers info "$id" | sed -n 's|.*"/\(var/\)\{0,1\}run/netns/\(cni-[0-9a-f-]*\)".*|\2|p' | head -n 1)
+    info=$(k8s_ctr containers info "$id")
+    namespace=$(printf '%s\n' "$info" | sed -n 's|.*"/\(var/\)\{0,1\}run/netns/\(cni-[0-9a-f-]*\)".*|\2|p' | head -n 1)
     if [ -n "$namespace" ]; then ip netns delete "$namespace" 2>/dev/null; fi
+    # The CRI plugin would delete the volumes that the image made, once their container is gone.
+    volumes=$(printf '%s\n' "$info" | sed -n "s|.*\"\(/[^\"]*/io.containerd.grpc.v1.cri/containers/$id/volumes\)/.*|\1|p" | head -n 1)
+    if [ -n "$volumes" ] && holds_files "$volumes"; then move_to_backup "$volumes"; fi
     k8s_ctr containers delete "$id" >/dev/null
   done
   [ -z "$(containerd_containers)" ] || fail "containerd does not remove the pods' containers"
@@ -152,6 +164,7 @@ fi
 start_backup
 save_network
 if planned kubelet || planned "path$tab/etc/systemd/"; then retire_kubelet; fi
+remove_hold
 # Until it stopped, the kubelet could still mount a volume.
 refuse_if_found live-volume-mounts "$(kubelet_mounts volume)"
 

@@ -1,6 +1,7 @@
 import { backupEnv, backupFolder } from '../host/backup.js';
 import backupScript from '../host/backup.sh';
 import processes from '../host/processes.sh';
+import { turnWaitMs, wholeChange } from '../host/whole-change.js';
 import { NodejoinError } from '../model/errors.js';
 import type { Leftover } from '../model/leftovers.js';
 import type { Shell } from '../model/shell.js';
@@ -37,6 +38,8 @@ function fieldsOf(leftover: Leftover): (string | number)[] {
       return [leftover.runtime];
     case 'mount':
     case 'path':
+    case 'admin-kubeconfig':
+    case 'backed-up-key':
       return [leftover.path];
     case 'iptables':
       return [leftover.command, leftover.table, leftover.chainPattern, leftover.rulePattern];
@@ -66,11 +69,18 @@ function planLine(leftover: Leftover): string {
   });
 }
 
-async function runGuarded(shell: Shell, what: string, script: string, runId: string, stdin = ''): Promise<string> {
-  const { code, stdout, stderr } = await shell.run([processes, observe, backupScript, guards, script].join('\n'), {
+async function runGuarded(
+  shell: Shell,
+  what: string,
+  script: string,
+  runId: string,
+  args: string[] = [],
+): Promise<string> {
+  const whole = wholeChange([processes, observe, backupScript, guards, script].join('\n'));
+  const { code, stdout, stderr } = await shell.run(whole, {
     env: backupEnv(runId),
-    stdin,
-    timeoutMs: 600_000,
+    args,
+    timeoutMs: turnWaitMs + 600_000,
   });
   const backup = /^backup (.+)$/m.exec(stdout)?.[1];
   if (code === 0 && backup) return backup;
@@ -91,10 +101,11 @@ async function runGuarded(shell: Shell, what: string, script: string, runId: str
   });
 }
 
-/** Removes what `judgeLeftovers` listed, and gives the folder on the host that holds the backup. */
+/** Removes what `judgeLeftovers` listed, but for credentials, and gives the folder on the host that holds the backup. */
 export async function clean(shell: Shell, leftovers: Leftover[], runId: string): Promise<string> {
   const plan = leftovers.toSorted((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind)).map(planLine);
-  return runGuarded(shell, 'remove the leftovers', cleanScript, runId, `${plan.join('\n')}\n`);
+  // As arguments, which arrive whole or not at all. On stdin, a path that was cut off could name its parent folder.
+  return runGuarded(shell, 'remove the leftovers', cleanScript, runId, plan);
 }
 
 /** Makes sure that a host's kubelet cannot register again, and gives the folder that now holds its credentials. */

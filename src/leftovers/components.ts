@@ -21,6 +21,8 @@ export interface Component {
   /** Shell patterns. */
   paths?: string[];
   links?: string;
+  /** Its programs, units and containers where it runs without Kubernetes. With one of them there, all of it is in use. */
+  daemons?: string[];
   /** Links and paths that it shares with other software. They are its own only beside another trace of it. */
   shared?: { links?: string; paths?: string[]; rules?: string; unlessHostRuns?: string };
   /** A link that the kernel will not delete, from which only pod addresses are taken. */
@@ -90,6 +92,7 @@ export const components: Component[] = [
     paths: ['/var/lib/calico', '/run/calico', '/var/log/calico', ...cniState('k8s-pod-network')],
     shared: { paths: ['/etc/calico', '/run/nodeagent'] },
     links: 'cali[0-9a-f]{11}|vxlan(-v6)?\\.calico|wireguard\\.cali|wg-v6\\.cali',
+    daemons: ['calico-node', 'calico-felix'],
     tunnel: 'tunl0',
     routeProtocols: ['bird', '80'],
     mounts: ['/run/calico/cgroup'],
@@ -105,6 +108,7 @@ export const components: Component[] = [
     paths: ['/run/flannel', '/var/lib/cni/flannel', ...cniState('cbr0')],
     shared: { paths: ['/etc/flannel'] },
     links: 'cni0|flannel(-v6)?\\.[0-9]+|flannel-wg(-v6)?|flannel\\.ipip',
+    daemons: ['flanneld', 'flannel'],
     routeProtocols: ['boot'],
     chains: 'FLANNEL-.*',
     rules: '--comment "flanneld (masq|forward)"',
@@ -117,6 +121,7 @@ export const components: Component[] = [
     networks: ['cilium'],
     paths: ['/run/cilium', '/var/lib/cilium', '/etc/sysctl.d/99-zzz-override_cilium.conf', ...cniState('cilium')],
     links: 'cilium_.*|lxc[0-9a-f]{12}|lxc_health',
+    daemons: ['cilium-agent', 'cilium'],
     routingRules: 'from all fwmark 0x[0-9a-f]+/0xf00 lookup 200[45]( proto \\w+)?',
     mounts: ['/run/cilium/cgroupv2'],
     ipsets: 'cilium_node_set_v[46]',
@@ -145,6 +150,7 @@ export const components: Component[] = [
     networks: ['weave'],
     paths: ['/var/lib/weave', '/etc/weave.env', ...cniState('weave')],
     links: 'weave|vxlan-6784|vethwe.*',
+    daemons: ['weaver', 'weave'],
     ipsets: 'weave-.*',
     chains: 'WEAVE(-.*)?',
   },

@@ -1,6 +1,7 @@
 // Finds and destroys files that hold credentials. What they hold stays in memory, and out of every message.
 import { backupFolder } from '../host/backup.js';
 import processes from '../host/processes.sh';
+import { turnWaitMs, wholeChange } from '../host/whole-change.js';
 import { mustRun, type Shell } from '../model/shell.js';
 import { linesOf } from '../util/text.js';
 import erase from './erase.sh';
@@ -11,7 +12,7 @@ import rewrite from './rewrite.sh';
 
 export interface CredentialFile {
   /** A kubelet's `key` comes with the client certificates beside it. What is `unsigned` does not say whose it is. */
-  sort: 'kubeconfig' | 'authority' | 'key' | 'unsigned';
+  sort: 'kubeconfig' | 'authority' | 'key' | 'join-config' | 'unsigned';
   /** Empty for the host itself, or the root of one backup. */
   site: string;
   path: string;
@@ -20,11 +21,16 @@ export interface CredentialFile {
 
 export async function findCredentialFiles(
   shell: Shell,
-  where: 'homes' | 'everywhere',
+  places: ('homes' | 'node' | 'backups')[],
   sshUser: string,
 ): Promise<CredentialFile[]> {
-  const script = `${processes}\n${observe}\n${findCredentials}`;
-  const options = { args: [where, sshUser], env: { NODEJOIN_BACKUPS: backupFolder } };
+  // An earlier run's cleaning may still be moving them.
+  const script = wholeChange(`${processes}\n${observe}\n${findCredentials}`);
+  const options = {
+    args: [places.join(' '), sshUser],
+    env: { NODEJOIN_BACKUPS: backupFolder },
+    timeoutMs: turnWaitMs + 60_000,
+  };
   const found = linesOf(await mustRun(shell, 'look for credentials', script, options)).map((line): CredentialFile => {
     const [sort, site = '', path = '', text = ''] = line.split('\t');
     return { sort: sort as CredentialFile['sort'], site, path, text: Buffer.from(text, 'base64').toString() };
@@ -34,6 +40,10 @@ export async function findCredentialFiles(
 
 export async function erasePaths(shell: Shell, paths: string[]): Promise<void> {
   if (paths.length > 0) await mustRun(shell, 'remove credentials', `${observe}\n${erase}`, { args: paths });
+}
+
+export async function rewriteFile(shell: Shell, path: string, text: string): Promise<void> {
+  await mustRun(shell, `rewrite ${path}`, rewrite, { args: [path], env: { CONTENT: text } });
 }
 
 /** A file that also holds something else is rewritten without them. Gives the paths that had any. */
@@ -52,7 +62,7 @@ export async function eraseFromKubeconfigs(
     changes.flatMap(({ path, rest }) => (rest === null ? [path] : [])),
   );
   for (const { path, rest } of changes) {
-    if (rest !== null) await mustRun(shell, `rewrite ${path}`, rewrite, { args: [path], env: { CONTENT: rest } });
+    if (rest !== null) await rewriteFile(shell, path, rest);
   }
   return changes.map(({ path }) => path);
 }

@@ -1,7 +1,13 @@
 import type { Shell } from '../model/shell.js';
 import { groupBy } from '../util/collections.js';
 import { certificatesOf, fingerprintsOf, isIssuedBy } from './authorities.js';
-import { type CredentialFile, eraseFromKubeconfigs, erasePaths, findCredentialFiles } from './credential-files.js';
+import {
+  type CredentialFile,
+  eraseFromKubeconfigs,
+  erasePaths,
+  findCredentialFiles,
+  rewriteFile,
+} from './credential-files.js';
 import { authoritiesIn } from './kubeconfig.js';
 
 /** Whether a file is this cluster's, or undefined if it does not say. */
@@ -14,12 +20,32 @@ function isOwn({ sort, text }: CredentialFile, caCertificate: string): boolean |
   return signs.length > 0 ? signs.includes(true) : undefined;
 }
 
-/** Keys and tokens that do not say whose they are go too, unless the node's files beside them are another cluster's. */
-function ownKeysAndTokens(site: CredentialFile[], caCertificate: string): string[] {
-  const signs = site.filter(({ path }) => !path.endsWith('/.kube/config')).map((file) => isOwn(file, caCertificate));
-  const foreign = signs.includes(false) && !signs.includes(true);
-  const own = site.filter((file) => isOwn(file, caCertificate) ?? !foreign);
-  return ['unsigned', 'key'].flatMap((sort) => own.filter((file) => file.sort === sort).map(({ path }) => path));
+const bootstrapToken = /\b[a-z0-9]{6}\.[a-z0-9]{16}\b/g;
+
+/** What does not say whose it is goes by the node's files beside it. */
+async function eraseAtSite(shell: Shell, site: string, files: CredentialFile[], ca: string): Promise<string[]> {
+  const signs = files.filter(({ path }) => !path.endsWith('/.kube/config')).map((file) => isOwn(file, ca));
+  const isForeign = signs.includes(false) && !signs.includes(true);
+  // The host itself is this cluster's unless it shows otherwise. A backup could be anyone's.
+  const isOwnSite = site === '' ? !isForeign : signs.includes(true);
+
+  // These lose only the token, which a cluster makes anew for each join.
+  const configs = files.filter(({ sort, text }) => !isForeign && sort === 'join-config' && text.match(bootstrapToken));
+  for (const { path, text } of configs) await rewriteFile(shell, path, `${text.replace(bootstrapToken, 'removed')}\n`);
+
+  const own = files.filter((file) => isOwn(file, ca) ?? isOwnSite);
+  const paths = ['unsigned', 'key'].flatMap((sort) => own.filter((file) => file.sort === sort).map(({ path }) => path));
+  await erasePaths(shell, paths);
+  return [...configs.map(({ path }) => path), ...paths];
+}
+
+async function eraseOwn(shell: Shell, files: CredentialFile[], caCertificate: string): Promise<string[]> {
+  const paths: string[] = [];
+  for (const [site, itsFiles] of groupBy(files, (file) => file.site)) {
+    paths.push(...(await eraseAtSite(shell, site, itsFiles, caCertificate)));
+  }
+  // The kubeconfigs go last: they tell a second attempt whose the rest is.
+  return [...paths, ...(await eraseFromKubeconfigs(shell, files, caCertificate, 'any'))];
 }
 
 /**
@@ -27,11 +53,9 @@ function ownKeysAndTokens(site: CredentialFile[], caCertificate: string): string
  * that held any. It moves and unmounts nothing, so a mounted volume does not stop it. A control-plane host keeps its own.
  */
 export async function removeCredentials(shell: Shell, caCertificate: string, sshUser: string): Promise<string[]> {
-  const files = await findCredentialFiles(shell, 'everywhere', sshUser);
-  const paths = [...groupBy(files, ({ site }) => site).values()].flatMap((site) =>
-    ownKeysAndTokens(site, caCertificate),
-  );
-  // The kubeconfigs go last: they tell a second attempt whose the rest is.
-  await erasePaths(shell, paths);
-  return [...paths, ...(await eraseFromKubeconfigs(shell, files, caCertificate, 'any'))];
+  return eraseOwn(shell, await findCredentialFiles(shell, ['homes', 'node', 'backups'], sshUser), caCertificate);
+}
+
+export async function removeCredentialsFromBackups(shell: Shell, caCertificate: string): Promise<string[]> {
+  return eraseOwn(shell, await findCredentialFiles(shell, ['backups'], 'root'), caCertificate);
 }

@@ -11,7 +11,10 @@ export function describeLeftover(leftover: Leftover): string {
       return 'the kubelet service and its credentials';
     case 'containers': {
       const names = leftover.names.map((name) => name.replace(/^([0-9a-f]{12})[0-9a-f]{52}$/, '$1'));
-      return `${count(names.length, 'pod container')} in ${leftover.runtime}: ${listOf(names, mostNames)}`;
+      const { runtime, keptVolumes } = leftover;
+      const kept =
+        keptVolumes.length > 0 ? `; their volumes that hold files stay: ${listOf(keptVolumes, Infinity)}` : '';
+      return `${count(names.length, 'pod container')} in ${runtime}: ${listOf(names, mostNames)}${kept}`;
     }
     case 'mount':
       return `mount ${leftover.path}`;
@@ -39,5 +42,9 @@ export function describeLeftover(leftover: Leftover): string {
       return `link ${leftover.name}${leftover.addresses.length > 0 ? ` (${listOf(leftover.addresses, 3)})` : ''}`;
     case 'path':
       return leftover.path;
+    case 'admin-kubeconfig':
+      return `this cluster's admin credential in ${leftover.path}, with no backup`;
+    case 'backed-up-key':
+      return `this cluster's credentials in an earlier backup, such as ${leftover.path}`;
   }
 }

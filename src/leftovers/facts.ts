@@ -1,8 +1,12 @@
+import { backupFolder } from '../host/backup.js';
+import unfinished from '../host/packages/unfinished.sh';
 import processes from '../host/processes.sh';
+import { restartPendingFile } from '../host/runtime/pending.js';
 import type { FactSection } from '../model/facts.js';
 import type { LeftoverFacts, MembershipFacts, VirtualServer } from '../model/leftovers.js';
+import { unique } from '../util/collections.js';
 import { shellWord, valuesOf } from '../util/text.js';
-import { fingerprintsOf } from './authorities.js';
+import { certificatesOf, fingerprintsOf } from './authorities.js';
 import { components } from './components.js';
 import membership from './membership.sh';
 import observe from './observe.sh';
@@ -51,8 +55,14 @@ function virtualServersOf(saved: string[]): VirtualServer[] {
 
 const pathPatterns = components.flatMap(({ paths = [], shared }) => [...paths, ...(shared?.paths ?? [])]);
 
+const daemons = ['bird', 'ovs-vswitchd', ...components.flatMap((component) => component.daemons ?? [])];
+const tracesInput = [
+  `daemons=${shellWord(daemons.join('|'))} backups=${backupFolder} restart_pending=${restartPendingFile}`,
+  `set -- ${[...pathPatterns, '/etc/cni/net.d/*'].map(shellWord).join(' ')}`,
+];
+
 export const leftoversSection: FactSection<LeftoverFacts> = {
-  script: `${processes}\n${observe}\nset -- ${[...pathPatterns, '/etc/cni/net.d/*'].map(shellWord).join(' ')}\n${traces}`,
+  script: [processes, observe, unfinished, ...tracesInput, traces].join('\n'),
   timeoutSeconds: 20,
   parse(output) {
     const all = (key: string): string[] => valuesOf(output, key);
@@ -72,8 +82,16 @@ export const leftoversSection: FactSection<LeftoverFacts> = {
       virtualServers: virtualServersOf(all('ipvs')),
       routingRules: ([4, 6] as const).flatMap((family) => all(`rule${family}`).map((text) => ({ family, text }))),
       bpfPins: all('bpf'),
-      hostDaemons: all('daemon'),
+      hostDaemons: unique(all('daemon')),
       calicoNodeName: all('calico-node')[0] || null,
+      filledVolumes: all('volume'),
+      clientCertificates: all('certificate').map((line) => {
+        const [place, path = '', encoded = ''] = line.split('\t');
+        const certificate = certificatesOf(Buffer.from(encoded, 'base64').toString()).join('');
+        return { place: place === 'home' ? place : 'backup', path, certificate };
+      }),
+      unfinishedPackages: all('unfinished'),
+      runtimeAwaitsRestart: all('runtime-pending').length > 0,
     };
   },
 };

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Read-only. Usage: find-credentials.sh homes|everywhere SSH_USER. Follows observe.sh.
+# Read-only. Usage: find-credentials.sh "[homes] [node] [backups]" SSH_USER. Follows observe.sh.
 # Prints "SORT<tab>SITE<tab>PATH<tab>BASE64" for what may be a credential. A site is the host itself, or one backup of it.
 
 show() {
@@ -22,13 +22,15 @@ node_files() {
   for file in "$site"/etc/kubernetes/pki/ca.crt*; do
     if [ -f "$file" ]; then show authority "$file" "$(certificates "$file")"; fi
   done
-  for keys in "$site"/var/lib/kubelet/pki "$site"/var/lib/kubelet/pki.[0-9]*; do
+  for keys in "$site"/var/lib/kubelet/pki*; do
     for file in "$keys"/kubelet*; do
       if [ -f "$file" ] || [ -L "$file" ]; then show key "$file" "$(certificates "$keys"/kubelet-client*)"; fi
     done
   done
-  for file in "$site"/etc/kubernetes/kubeadm-config.yaml* "$site"/tmp/kubekey/etc/kubernetes/kubeadm-config.yaml \
-    "$site"/etc/cni/net.d/calico-tls*/etcd-key; do
+  for file in "$site"/etc/kubernetes/kubeadm-config.yaml* "$site"/tmp/kubekey/etc/kubernetes/kubeadm-config.yaml; do
+    if [ -f "$file" ]; then show join-config "$file" "$(cat "$file")"; fi
+  done
+  for file in "$site"/etc/cni/net.d/calico-tls*/etcd-key; do
     if [ -f "$file" ]; then show unsigned "$file"; fi
   done
   kubelet_folders | while IFS= read -r folder; do
@@ -41,16 +43,25 @@ node_files() {
 # There the admin kubeconfig belongs.
 [ -z "$(control_plane_manifests)" ] || exit 0
 
-site=
-for home in /root "$(getent passwd "$2" | cut -d : -f 6)"; do
-  kubeconfigs "$home/.kube/config" -maxdepth 0
-done
-[ "$1" = everywhere ] || exit 0
-
-kubeconfigs /etc/kubernetes /etc/cni/net.d /var/lib/kubelet/kubeconfig
-node_files
-for site in "$NODEJOIN_BACKUPS"/*/files; do
-  [ -d "$site" ] || continue
-  kubeconfigs "$site" -name 'pods*' -prune -o
-  node_files
+for place in $1; do
+  site=
+  case $place in
+    homes)
+      for user in root "$2" "${SUDO_USER:-root}"; do
+        home=$(getent passwd "$user" | cut -d : -f 6)
+        kubeconfigs "${home:-/root}/.kube/config" -maxdepth 0
+      done
+      ;;
+    node)
+      kubeconfigs /etc/kubernetes /etc/cni/net.d /var/lib/kubelet/kubeconfig
+      node_files
+      ;;
+    backups)
+      for site in "$NODEJOIN_BACKUPS"/*/files; do
+        [ -d "$site" ] || continue
+        kubeconfigs "$site" -name 'pods*' -prune -o
+        node_files
+      done
+      ;;
+  esac
 done

@@ -54,18 +54,23 @@ free_name() {
   printf '%s\n' "$candidate"
 }
 
-# Across file systems mv copies everything before it deletes anything, so being cut off loses nothing.
+# Across file systems the copy is whole before anything is deleted, so being cut off loses nothing.
 move_to_backup() {
   [ -e "$1" ] || [ -L "$1" ] || return 0
   real=$(readlink -m "${1%/*}")/${1##*/}
   refuse_if_found live-volume-mounts "$(mounts_within "$real" | cut -d ' ' -f 2-)"
   mkdir -p "$backup/files${1%/*}" || fail "cannot write to $backup"
-  if [ -d "$real" ] && [ "$(stat -c %d "$real")" != "$(stat -c %d "$backup")" ]; then
+  if [ "$(stat -c %d "${real%/*}/")" = "$(stat -c %d "$backup")" ]; then
+    mv "$real" "$(free_name "files$1")" || fail "cannot move $1 to $backup"
+    return
+  fi
+  if [ -d "$real" ]; then
     needed=$(du -sk "$real" | cut -f 1)
     free=$(df -Pk "$backup" | awk 'NR == 2 { print $4 }')
     [ "$needed" -lt $((free / 2)) ] || fail "the backup of $1 takes $needed KiB, and $backup has only $free KiB free"
   fi
-  mv "$real" "$(free_name "files$1")" || fail "cannot move $1 to $backup"
+  copy_whole -a "$real" "$(free_name "files$1")" || exit
+  rm -rf --one-file-system "$real" || fail "cannot remove $1"
 }
 
 stop_kubelet() {
@@ -92,6 +97,14 @@ $kubeconfigs
 LIST
   # A mount here is for the cleaning to report. Without a kubeconfig the kubelet cannot use these keys.
   if [ -z "$(mounts_within "$(readlink -m /var/lib/kubelet/pki)")" ]; then move_to_backup /var/lib/kubelet/pki; fi
+}
+
+# The drop-in by which a kubelet registers held is nodejoin's own, so it needs no backup.
+remove_hold() {
+  hold=/etc/systemd/system/kubelet.service.d/99-nodejoin-hold.conf
+  [ -e "$hold" ] || return 0
+  rm -f "$hold" || fail "cannot remove $hold"
+  systemctl daemon-reload
 }
 
 # Read while the kubelet still runs, since its flags may name a folder.

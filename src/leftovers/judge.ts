@@ -1,5 +1,6 @@
 import type { ClusterSnapshot } from '../model/cluster.js';
 import { known, need, UnknownFact } from '../model/fact.js';
+import type { CniConfigFile } from '../model/facts.js';
 import type { Leftover } from '../model/leftovers.js';
 import type { Action, Assessment, Candidate, Verdict } from '../model/plan.js';
 import type { HostState, Severity, Skip } from '../model/report.js';
@@ -9,7 +10,7 @@ import { components, type LeftoverFinding } from './components.js';
 import { describeLeftover } from './describe.js';
 import { kubeletMounts } from './mounts.js';
 import { dataAtRisk, refusal } from './refusals.js';
-import { type ObservedHost, ownerOf, type Survey, survey } from './survey.js';
+import { type ObservedHost, ownerOf, standaloneDaemon, type Survey, survey } from './survey.js';
 
 const cleanable: HostState[] = ['fresh', 'abandoned', 'half-joined', 'unknown'];
 
@@ -79,7 +80,16 @@ function leftToOperator({ spec, facts }: ObservedHost, cluster: ClusterSnapshot,
     ({ leftover }) =>
       leftover.component === cluster.cni.name && leftover.kind === 'link' && leftover.addresses.length > 0,
   );
-  if (taken) {
+  const rival = standaloneDaemon(cluster.cni.name, facts);
+  if (rival) {
+    verdicts.push({
+      id: 'stale-bridge',
+      severity: 'error',
+      summary: `${spec.name} runs a ${cluster.cni.name} of its own, whose links and rules the cluster's would take over.`,
+      evidence: `It has ${rival} as a process, an enabled unit or a container, outside any pod.`,
+      remedy: `Move what uses that network elsewhere, then stop and remove ${rival}.`,
+    });
+  } else if (taken) {
     verdicts.push({
       id: taken.finding,
       severity: 'error',
@@ -89,8 +99,12 @@ function leftToOperator({ spec, facts }: ObservedHost, cluster: ClusterSnapshot,
     });
   }
   const expected = components.find(({ name }) => name === cluster.cni.name)?.config?.file;
+  const stays = (config: CniConfigFile): boolean => {
+    const owner = ownerOf(config);
+    return !owner || standaloneDaemon(owner.name, facts) !== undefined;
+  };
   const [winner] = need(facts.cniConfigs)
-    .filter((config) => !ownerOf(config) && config.plugins.length > 0 && expected && config.file < expected)
+    .filter((config) => stays(config) && config.plugins.length > 0 && expected && config.file < expected)
     .sort((a, b) => (a.file < b.file ? -1 : 1));
   if (winner) {
     verdicts.push({

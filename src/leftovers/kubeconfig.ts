@@ -1,7 +1,6 @@
 // Which entries of a kubeconfig are one cluster's. Names prove nothing: every kubeadm cluster uses the same ones.
-import type { X509Certificate } from 'node:crypto';
 import { parseDocument, stringify } from 'yaml';
-import { certificatesOf, fingerprintsOf, isIssuedBy } from './authorities.js';
+import { certificatesOf, fingerprintsOf, isAdmin, isIssuedBy } from './authorities.js';
 
 type Fields = Partial<Record<string, unknown>>;
 type Kind = 'cluster' | 'context' | 'user';
@@ -11,7 +10,6 @@ interface Entry {
   fields: Fields;
 }
 
-/** `admin` is a certificate of one of kubeadm's two groups that may do anything. */
 export type CredentialScope = 'admin' | 'any';
 
 const secretFields = ['client-key', 'client-key-data', 'token', 'tokenFile', 'password', 'auth-provider'];
@@ -42,10 +40,6 @@ function entriesOf(config: Fields, kind: Kind): Entry[] {
 function embedded({ fields }: Entry, key: string): string {
   const value = fields[`${key}-data`];
   return typeof value === 'string' ? Buffer.from(value, 'base64').toString() : '';
-}
-
-function isAdmin(certificate: X509Certificate): boolean {
-  return /^O=(system:masters|kubeadm:cluster-admins)$/m.test(certificate.subject);
 }
 
 /** The CA certificates that a kubeconfig embeds, in PEM. */

@@ -79,6 +79,19 @@ docker_containers() {
   docker -H unix:///var/run/docker.sock ps -a --filter label=io.kubernetes.docker.type --format '{{.Names}}'
 }
 
+# Prints "NAME FOLDER" for each nameless volume of these containers.
+nameless_volumes() {
+  [ $# -gt 0 ] || return 0
+  docker -H unix:///var/run/docker.sock inspect -f '{{range .Mounts}}{{.Name}} {{.Source}}{{"\n"}}{{end}}' "$@" |
+    grep -E '^[0-9a-f]{64} ' | sort -u
+}
+
+# What cannot be read may hold anything.
+holds_files() {
+  first_file=$(find "$1/" ! -type d -print -quit 2>/dev/null) || return 0
+  [ -n "$first_file" ]
+}
+
 k8s_ctr() {
   ctr --address /run/containerd/containerd.sock --namespace k8s.io "$@"
 }

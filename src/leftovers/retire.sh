@@ -4,5 +4,6 @@
 refuse_other_roles
 start_backup
 retire_kubelet
+remove_hold
 # shellcheck disable=SC2154 # open_backup sets it
 echo "backup $backup"

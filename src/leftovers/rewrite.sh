@@ -5,4 +5,5 @@ new=$(mktemp "$1.XXXXXX")
 trap 'rm -f "$new"' EXIT
 printf '%s' "$CONTENT" >"$new"
 cp --attributes-only --preserve=mode,ownership "$1" "$new"
+dd if=/dev/null of="$new" conv=notrunc,fsync status=none
 mv -fT "$new" "$1"

@@ -5,6 +5,7 @@ import type { HostSpec } from '../model/hosts.js';
 import type { Leftover, LeftoverTarget } from '../model/leftovers.js';
 import { unique } from '../util/collections.js';
 import { linesOf } from '../util/text.js';
+import { certificatesOf, isAdmin, isIssuedBy } from './authorities.js';
 import { type Component, components, type LeftoverFinding } from './components.js';
 import { ownedRules, setsInUse } from './iptables.js';
 import { isAtOrBelow, kubeletMounts } from './mounts.js';
@@ -100,7 +101,7 @@ function tracesOf(
 /** The kubelet itself, its containers and their tmpfs mounts. */
 function runningParts(facts: HostFacts): LeftoverTarget[] {
   const { kubeletRunning, credentials } = need(facts.membership);
-  const { containers, kubeletFolders } = need(facts.leftovers);
+  const { containers, kubeletFolders, filledVolumes } = need(facts.leftovers);
   const { disposable } = kubeletMounts(need(facts.mounts), kubeletFolders);
   return [
     ...(kubeletRunning || credentials ? [{ kind: 'kubelet' } as const] : []),
@@ -108,9 +109,25 @@ function runningParts(facts: HostFacts): LeftoverTarget[] {
       kind: 'containers' as const,
       runtime,
       names: containers.filter((container) => container.runtime === runtime).map(({ name }) => name),
+      keptVolumes: runtime === 'docker' ? filledVolumes : [],
     })),
     ...unique(disposable.map(({ target }) => target)).map((path) => ({ kind: 'mount', path }) as const),
   ];
+}
+
+/** The admin kubeconfig that kk copies to workers, and kubelets' keys that an earlier cleaning kept. */
+function strayCredentials(facts: HostFacts, { caCertificate }: ClusterSnapshot): LeftoverTarget[] {
+  return need(facts.leftovers).clientCertificates.flatMap(({ place, path, certificate }): LeftoverTarget[] => {
+    const own = certificatesOf(certificate).filter((one) => isIssuedBy(one, caCertificate));
+    if (place === 'backup') return own.length > 0 ? [{ kind: 'backed-up-key', path }] : [];
+    return own.some(isAdmin) ? [{ kind: 'admin-kubeconfig', path }] : [];
+  });
+}
+
+/** The daemon by which a host runs a component for itself, with no Kubernetes. */
+export function standaloneDaemon(name: string, facts: HostFacts): string | undefined {
+  const { hostDaemons } = need(facts.leftovers);
+  return components.find((component) => component.name === name)?.daemons?.find((one) => hostDaemons.includes(one));
 }
 
 function reasonToSpare(
@@ -152,7 +169,7 @@ export function survey(host: ObservedHost, cluster: ClusterSnapshot): Survey {
     const sure = tracesOf(component, host, cluster, false);
     const hostOwnsShared = need(facts.leftovers).hostDaemons.includes(component.shared?.unlessHostRuns ?? '');
     const targets = [
-      ...(component.name === 'kubelet' ? runningParts(facts) : []),
+      ...(component.name === 'kubelet' ? [...runningParts(facts), ...strayCredentials(facts, cluster)] : []),
       ...(component.name === 'kube-proxy' ? proxyServers(need(facts.leftovers), need(facts.network), cluster) : []),
       ...(sure.length > 0 && !hostOwnsShared ? tracesOf(component, host, cluster, true) : sure),
     ];
@@ -162,11 +179,12 @@ export function survey(host: ObservedHost, cluster: ClusterSnapshot): Survey {
     }));
   });
 
-  const all = found.map(({ leftover }) => leftover);
+  const all = found.map(({ leftover }) => leftover).filter(({ component }) => !standaloneDaemon(component, facts));
   const busySets = setsInUse(need(facts.firewall), all);
   const result: Survey = { removable: [], spared: [] };
   for (const item of found) {
-    const reason = reasonToSpare(item.leftover, host, all, busySets);
+    const daemon = standaloneDaemon(item.leftover.component, facts);
+    const reason = daemon ? `is in use by the host's own ${daemon}` : reasonToSpare(item.leftover, host, all, busySets);
     if (reason) result.spared.push({ ...item, reason });
     else result.removable.push(item);
   }

@@ -1,5 +1,7 @@
 #!/bin/sh
-# Prints "key value" lines about what earlier joins left. Follows observe.sh; the arguments are patterns of paths.
+# Prints "key value" lines about what earlier joins left. Follows observe.sh and unfinished.sh.
+# The arguments are patterns of paths, and facts.ts sets the variables.
+# shellcheck disable=SC2154
 
 found=$(
   for pattern in "$@"; do
@@ -29,6 +31,11 @@ kubelet_folders | sed 's/^/kubelet-folder /'
 for runtime in docker containerd; do
   names=$("${runtime}_containers") || exit 1
   for name in $names; do echo "$runtime $name"; done
+  [ $runtime = docker ] || continue
+  # shellcheck disable=SC2086 # a name has no space
+  nameless_volumes $names | while read -r _ folder; do
+    if holds_files "$folder"; then printf 'volume %s\n' "$folder"; fi
+  done
 done
 
 grep -Ho '"bridge" *: *"[^"]*"' /etc/cni/net.d/* 2>/dev/null | sed 's/^/bridge /'
@@ -43,4 +50,31 @@ done
 for daemon in bird ovs-vswitchd; do
   if command -v "$daemon" >/dev/null; then echo "daemon $daemon"; fi
 done
+# The host itself may be a container in a pod, so it is the depth that tells.
+pod_depth() {
+  grep -so kubepods "/proc/$1/cgroup" | wc -l
+}
+for pid in $(host_processes "$daemons"); do
+  if [ "$(pod_depth "$pid")" -le "$(pod_depth $$)" ]; then sed 's/^/daemon /' "/proc/$pid/comm" 2>/dev/null; fi
+done
+# One that is down for the moment still has its unit or its container.
+{
+  for unit in /etc/systemd/system/*.wants/*.service; do
+    unit=${unit##*/}
+    echo "${unit%.service}"
+  done
+  if docker_runs; then docker -H unix:///var/run/docker.sock ps -a --format '{{.Names}}'; fi
+} | grep -xE "$daemons" | sed 's/^/daemon /'
+
+for home in /root "$(getent passwd "${SUDO_USER:-root}" | cut -d : -f 6)"; do
+  sed -n 's/^[ -]*"\{0,1\}client-certificate-data"\{0,1\}: *//p' "$home/.kube/config" 2>/dev/null | tr -d "\"',\r" |
+    while read -r certificate; do printf 'certificate home\t%s\t%s\n' "$home/.kube/config" "$certificate"; done
+done | sort -u
+for file in "$backups"/*/files/var/lib/kubelet/pki*/kubelet-client-[0-9]*.pem; do
+  [ -f "$file" ] || continue
+  printf 'certificate backup\t%s\t%s\n' "$file" "$(sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' "$file" | base64 | tr -d '\n')"
+done
+
+unfinished_packages | sed 's/^/unfinished /'
+if [ -e "$restart_pending" ]; then echo 'runtime-pending yes'; fi
 if [ -f /var/lib/calico/nodename ]; then printf 'calico-node %s\n' "$(head -n 1 /var/lib/calico/nodename)"; fi

@@ -55,14 +55,22 @@ export interface LeftoverFacts {
   routingRules: { family: 4 | 6; text: string }[];
   /** Cilium's pinned BPF objects. */
   bpfPins: string[];
-  /** Which of `bird` and `ovs-vswitchd` are installed on the host itself: their routes and links are not a CNI's. */
+  /** The network daemons that the host has for itself, outside any pod. What they made is not a CNI's leftover. */
   hostDaemons: string[];
   calicoNodeName: string | null;
+  /** The folders of those nameless volumes of the pods' Docker containers that hold files. */
+  filledVolumes: string[];
+  /** In PEM, without their keys: from the kubeconfigs of root and the SSH user, and from kubelets' keys in backups. */
+  clientCertificates: { place: 'home' | 'backup'; path: string; certificate: string }[];
+  /** Packages whose install was cut off. */
+  unfinishedPackages: string[];
+  /** A run changed the runtime's files, and did not get to restart it. */
+  runtimeAwaitsRestart: boolean;
 }
 
 export type LeftoverTarget =
   | { kind: 'kubelet' }
-  | { kind: 'containers'; runtime: 'docker' | 'containerd'; names: string[] }
+  | { kind: 'containers'; runtime: 'docker' | 'containerd'; names: string[]; keptVolumes: string[] }
   | { kind: 'mount'; path: string }
   /** The patterns are applied again once the pods that write rules are gone. `chains` and `rules` are what they match now. */
   | {
@@ -81,7 +89,9 @@ export type LeftoverTarget =
   | { kind: 'route'; family: 4 | 6; text: string }
   | { kind: 'address'; link: string; address: string }
   | { kind: 'link'; name: string; addresses: string[] }
-  | { kind: 'path'; path: string };
+  | { kind: 'path'; path: string }
+  /** This cluster's credentials, which go into no backup. */
+  | { kind: 'admin-kubeconfig' | 'backed-up-key'; path: string };
 
 /** One thing that cleaning removes. */
 export type Leftover = LeftoverTarget & { component: string };

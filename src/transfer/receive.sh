@@ -15,7 +15,7 @@ keep_old() {
   # The first copy is how the run found it.
   if [ -e "$copy" ] || [ -L "$copy" ]; then return; fi
   mkdir -p "${copy%/*}"
-  ln -P "$1" "$copy" 2>/dev/null || { cp -a "$1" "$copy.part" && mv "$copy.part" "$copy"; }
+  ln -P "$1" "$copy" 2>/dev/null || copy_whole -a "$1" "$copy"
 }
 
 while [ $# -gt 0 ]; do

@@ -10,6 +10,7 @@ while [ $# -gt 0 ]; do
   elif [ -e "$copy" ] || [ -L "$copy" ]; then
     part=${1%/*}/.${1##*/}.nodejoin-$$
     cp -a "$copy" "$part"
+    flush "$part"
     mv -fT "$part" "$1"
   fi
   shift 2

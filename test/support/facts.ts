@@ -149,6 +149,10 @@ function healthyValues(name: string): Values {
       bpfPins: [],
       hostDaemons: [],
       calicoNodeName: null,
+      filledVolumes: [],
+      clientCertificates: [],
+      unfinishedPackages: [],
+      runtimeAwaitsRestart: false,
     },
   };
 }

@@ -1,5 +1,5 @@
 import { nodePath } from '../../cluster/nodes.js';
-import { clean } from '../../leftovers/clean.js';
+import { cleanUp } from '../../leftovers/clean-up.js';
 import { refusal } from '../../leftovers/refusals.js';
 import type { Action, Assessment } from '../../model/plan.js';
 import type { HostState } from '../../model/report.js';
@@ -50,8 +50,7 @@ export async function cleanHost(
     session.run.stop.throwIfAborted();
     mark(host, id, 'planned', summary);
     await perform(host, id, async () => {
-      if (step.kind === 'clean')
-        return `backup in ${await clean(await session.shell(spec.name), step.leftovers, session.run.id)}`;
+      if (step.kind === 'clean') return cleanUp(session, spec, step.leftovers);
       if (step.kind !== 'delete-node') return;
       await session.api.delete(nodePath(step.name), { uid: step.uid });
       await session.refreshNodes();

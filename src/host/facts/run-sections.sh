@@ -5,6 +5,9 @@ mark=$1
 shift
 echo "$mark started $(date +%s.%N)"
 
+# A change that an earlier run began goes on without it (whole-change.sh). What it leaves is what counts.
+if [ -r /run/nodejoin.lock ]; then flock -s -w 30 /run/nodejoin.lock true 2>/dev/null; fi
+
 # Memory first: a host whose disk is full must still be able to say so.
 work=
 for parent in /dev/shm /run "${TMPDIR:-/tmp}"; do

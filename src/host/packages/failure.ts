@@ -3,7 +3,7 @@ import { unique } from '../../util/collections.js';
 import { linesOf, listOf } from '../../util/text.js';
 
 const lockHeld =
-  /Could not get lock|Unable to lock directory|holding the yum lock|Existing lock|already locked|can't create transaction lock|Failed to obtain the transaction lock/;
+  /earlier run of nodejoin is still|Could not get lock|Unable to lock directory|holding the yum lock|Existing lock|already locked|can't create transaction lock|Failed to obtain the transaction lock/;
 const deadRepository =
   /Failed to fetch|Could not resolve|Temporary failure resolving|does not have a Release file|no longer has a Release file|valid baseurl|Could not retrieve mirrorlist|Failed to download metadata|Errors during downloading metadata|\[Errno 1[24]\]|No more mirrors|Cannot retrieve (repository|metalink)|no enabled repo/i;
 const unknownName =
@@ -18,7 +18,7 @@ export function lockLine(output: string): string | undefined {
 export function installFailure(host: string, packages: string[], output: string): NodejoinError {
   const lines = linesOf(output);
   const failure = (code: string, cause: string, remedy: string, telling: string[]): NodejoinError =>
-    new NodejoinError(`Could not install ${listOf(packages)} on ${host}: ${cause}`, {
+    new NodejoinError(`Could not install ${listOf(packages) || 'the unfinished packages'} on ${host}: ${cause}`, {
       code,
       remedy,
       evidence: unique(telling).slice(-6).join('\n'),

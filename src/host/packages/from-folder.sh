@@ -23,7 +23,7 @@ from_debs() {
     case $name in *=) found="$found $name$version" ;; *) found="$found $name" ;; esac
     echo "found $name"
   done
-  [ -n "$found" ] || return 0
+  [ -n "$found$(unfinished_debs)" ] || return 0
   mkdir -p lists/partial cache/archives/partial
   echo "deb [trusted=yes] file:$folder ./" >sources.list
   set -- -o "Dir::Etc::SourceList=$folder/sources.list" -o Dir::Etc::SourceParts=/dev/null \
@@ -54,9 +54,13 @@ from_rpms() {
       case "$chosen " in *" $file "*) ;; *) chosen="$chosen${file:+ $file}" ;; esac
     done
   done
-  case $1 in *=) install=rpm_install_exactly ;; *) install=rpm_install ;; esac
   # shellcheck disable=SC2086 # a list of files
-  $install --disablerepo='*' $chosen
+  case $1 in
+    *=) rpm_install_exactly --disablerepo='*' $chosen ;;
+    *) noting "$*" rpm_install --disablerepo='*' $chosen ;;
+  esac
 }
 
-if [ "${manager:?}" = apt ]; then from_debs "$@"; else from_rpms "$@"; fi
+if [ "${manager:?}" = apt ]; then from_debs "$@"; else from_rpms "$@"; fi || exit
+# The caller may be gone by now.
+rm -rf "$folder"

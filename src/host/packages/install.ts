@@ -5,6 +5,7 @@ import type { SystemFacts } from '../../model/facts.js';
 import { mustRun } from '../../model/shell.js';
 import { uploadFiles } from '../../transfer/upload.js';
 import { count, listOf } from '../../util/text.js';
+import { wholeChange } from '../whole-change.js';
 import { nativeName, packageName } from './catalogue.js';
 import { installFailure, lockLine } from './failure.js';
 import fromFolder from './from-folder.sh';
@@ -40,7 +41,7 @@ export async function installFromFolder(
   packages: string[],
 ): Promise<{ installed: string[]; failure?: string }> {
   host.progress(`Copying ${count(files.length, 'package file')}`);
-  const folder = (await mustRun(host.shell, 'make a folder', 'mktemp -d /var/tmp/nodejoin.XXXXXX')).trim();
+  const folder = (await mustRun(host.shell, 'make a folder', 'mktemp -d /var/tmp/nodejoin-packages.XXXXXX')).trim();
   try {
     await uploadFiles(host.shell, files, folder);
     host.progress(`Installing ${listOf(packages).replaceAll('=', '')} from the package folder`);
@@ -48,11 +49,15 @@ export async function installFromFolder(
     if (!ok) return { installed: [], failure: output };
     return { installed: packages.filter((name) => output.split('\n').includes(`found ${name}`)) };
   } finally {
-    await host.shell.run('rm -rf -- "$1"', { args: [folder] }).catch(() => undefined);
+    // Those of earlier runs too, but never from under an install that still runs.
+    await host.shell.run(wholeChange('rm -rf /var/tmp/nodejoin-packages.*', 0)).catch(() => undefined);
   }
 }
 
-/** Installs packages by generic name, from the bastion's folder where it has them. Gives a note on their origin. */
+/**
+ * Installs packages by generic name, from the bastion's folder where it has them. apt also finishes what dpkg left half
+ * done, with no names too. Gives a note on their origin.
+ */
 export async function installPackages(
   host: PackageHost,
   system: SystemFacts,
@@ -72,8 +77,8 @@ export async function installPackages(
   if (failure && lockLine(failure)) throw installFailure(host.shell.name, packages, failure);
 
   const rest = packages.filter((name) => !installed.includes(name));
-  if (rest.length > 0) {
-    host.progress(`Installing ${listOf(rest)}`);
+  if (rest.length > 0 || packages.length === 0) {
+    host.progress(`Installing ${listOf(rest) || 'what was left unfinished'}`);
     const { ok, output } = await runPackageScript(host, fromRepositories, rest);
     // Where both failed, the folder is what the operator meant to be used.
     if (!ok) throw installFailure(host.shell.name, rest, failure ?? output);

@@ -1,5 +1,5 @@
 #!/bin/sh
-# Comes before every package script. $manager is apt, dnf or yum.
+# Comes before every package script, after backup.sh and unfinished.sh. $manager is apt, dnf or yum.
 # None of these waits for a lock: the caller does, so that it can say what it is waiting for.
 manager=$1
 shift
@@ -16,8 +16,14 @@ apt_get() {
     -o Dpkg::Options::=--force-confdef -o Dpkg::Options::=--force-confold "$@" </dev/null
 }
 
-# apt_install [OPTION...] NAME...
+# apt_install [OPTION...] NAME...   It also finishes an install that was cut off, as apt does nothing before that.
 apt_install() {
+  if [ -n "$(ls -A /var/lib/dpkg/updates 2>/dev/null; unfinished_debs)" ]; then
+    # What this cannot finish lacks files or a dependency, which apt then brings.
+    DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 dpkg --force-confdef --force-confold --configure -a </dev/null
+    # shellcheck disable=SC2046 # a list of names
+    set -- --fix-broken --reinstall "$@" $(unfinished_debs | awk '$1 == "H" { print $2 "=" $3 }')
+  fi
   # Nothing may be removed to make room, except an idle time daemon, which chrony's package conflicts with.
   case " $* " in
     *' chrony '*)
@@ -28,6 +34,23 @@ apt_install() {
   esac
   case " $* " in *' '[a-z]*=[0-9]*) set -- --allow-downgrades "$@" ;; esac
   apt_get --no-install-recommends install "$@"
+}
+
+# noting "NAME..." COMMAND...   An earlier note stays until an install has succeeded.
+# shellcheck disable=SC2154 # unfinished.sh sets $install_note
+noting() {
+  names=$1
+  shift
+  if [ -e "$install_note" ]; then
+    "$@" && rm -f "$install_note"
+    return
+  fi
+  # shellcheck disable=SC2086 # a list of names
+  mkdir -p "${install_note%/*}" && printf '%s\n' $names >"$install_note" && flush "$install_note"
+  "$@"
+  installed=$?
+  rm -f "$install_note"
+  return $installed
 }
 
 # One dead repository must not hide the others, and a name that none of them has must be an error.

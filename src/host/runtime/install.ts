@@ -12,8 +12,10 @@ import { sameVersion } from '../../util/versions.js';
 import { backupFolder } from '../backup.js';
 import { runSections } from '../facts/run-sections.js';
 import { runtimeSection } from '../facts/runtime.js';
+import { turnWaitMs, wholeChange } from '../whole-change.js';
 import { installFromPackages } from './from-packages.js';
 import { programCopies, readLayout, type Layout, type ProgramCopy } from './layout.js';
+import { restartPendingFile } from './pending.js';
 import restartScript from './restart.sh';
 import retreatScript from './retreat.sh';
 import { registryTrust, settingsFiles } from './settings.js';
@@ -97,6 +99,10 @@ export async function installRuntime(
 ): Promise<string | undefined> {
   const { name, version, cgroupDriver } = step;
   const [shell, peerShell] = await Promise.all([session.shell(candidate.spec.name), session.shell(peer.node.name)]);
+  const change = (what: string, script: string, ...args: string[]): Promise<string> =>
+    mustRun(shell, what, wholeChange(script), { args, timeoutMs: turnWaitMs + 300_000 });
+  // An earlier run's install may still be going on.
+  await change('wait for an earlier run', ':');
   const [found, peerLayout] = await Promise.all([observe(session, shell), readLayout(peerShell)]);
   const reference = { shell: peerShell, layout: peerLayout, runtime: runtimeOf(peer.node.name, peer.facts) };
   let host = found;
@@ -126,6 +132,8 @@ export async function installRuntime(
   const system = known(candidate.facts.system);
   let origin: string | undefined;
 
+  // New settings on the disk would otherwise pass for those of the daemon that still runs.
+  await change(`prepare to change ${name}`, ': >"$1"', restartPendingFile);
   try {
     // First, since a package starts its daemon, which must not take the default network or data folder.
     await write([...settingsFor(host), ...(before ? unitFiles(name, host.layout, peerLayout, []) : [])]);
@@ -148,7 +156,7 @@ export async function installRuntime(
       origin = peer.node.name;
     }
     progress(`Starting ${name}`);
-    await mustRun(shell, `start ${name}`, restartScript, { args: [name], timeoutMs: 300_000 });
+    await change(`start ${name}`, restartScript, name, restartPendingFile);
     const notes = [
       origin && `${name} ${version} came from ${origin}`,
       made.some(({ state }) => state === 'differs') && `what it replaced is in ${backupFolder}`,
@@ -157,9 +165,11 @@ export async function installRuntime(
   } catch (error) {
     try {
       await revertChanges(shell, made, backup);
-      await shell.run(retreatScript, { args: [name, before?.running ? 'start' : 'stop'], timeoutMs: 130_000 });
+      await change(`put ${name} back`, retreatScript, name, before?.running ? 'start' : 'stop', restartPendingFile);
     } catch (second) {
-      session.run.log(`${shell.name}: the runtime's old files are still in ${backupFolder}: ${messageOf(second)}`);
+      session.run.log(
+        `${shell.name}: the runtime is not as it was; its old files are in ${backupFolder}: ${messageOf(second)}`,
+      );
     }
     throw error;
   }

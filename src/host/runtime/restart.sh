@@ -1,5 +1,5 @@
 #!/bin/sh
-# Usage: restart.sh docker|containerd. Starts the runtime afresh, now and at each boot.
+# Usage: restart.sh docker|containerd PENDING_FILE. Starts the runtime afresh, now and at each boot.
 systemctl daemon-reload || exit
 units=containerd
 if [ "$1" = docker ]; then
@@ -20,3 +20,4 @@ if [ "$1" = containerd ] && ctr plugins ls 2>/dev/null | grep -E '[ .]cri[ .].*e
     grep 'failed to load plugin.*cri' | tail -n 1)" >&2
   exit 1
 fi
+rm -f "$2"

@@ -1,5 +1,6 @@
 #!/bin/sh
 # Comes before every fix. A file is copied to the run's backup before its first change; "note:" lines reach the report.
+# A fix changes files first and the running system last, so that one that fails half-way leaves its fault in sight.
 set -eu
 
 keep_copy() {
@@ -8,7 +9,7 @@ keep_copy() {
   copies=${backup:?}/changed
   [ ! -e "$copies$1" ] || return 0
   (umask 077 && mkdir -p "$copies${1%/*}")
-  cp -pL "$1" "$copies$1"
+  copy_whole -pL "$1" "$copies$1"
   echo "note: the files as they were are in $copies"
 }
 
@@ -19,8 +20,8 @@ write_file() {
   (umask 022 && mkdir -p "${1%/*}")
   real_file=$(readlink -f "$1")
   draft=$real_file.nodejoin-new
-  if [ -e "$real_file" ]; then cp -a "$real_file" "$draft"; else (umask 022 && : >"$draft"); fi
-  printf '%s\n' "$2" >"$draft" || { rm -f "$draft"; return 1; }
+  if [ -e "$real_file" ]; then cp -a --attributes-only "$real_file" "$draft"; else (umask 022 && : >"$draft"); fi
+  { printf '%s\n' "$2" >"$draft" && flush "$draft"; } || { rm -f "$draft"; return 1; }
   mv -f "$draft" "$real_file"
 }
 

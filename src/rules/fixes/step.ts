@@ -1,8 +1,14 @@
 import backupScript from '../../host/backup.sh';
+import { turnWaitMs, wholeChange } from '../../host/whole-change.js';
 import type { Step } from '../../model/plan.js';
 import library from './library.sh';
 
 /** A fix script, with the functions that all of them share. */
 export function scriptStep(script: string, ...args: string[]): Step {
-  return { kind: 'script', script: backupScript + library + script, args, timeoutMs: 300_000 };
+  return {
+    kind: 'script',
+    script: wholeChange(backupScript + library + script),
+    args,
+    timeoutMs: turnWaitMs + 300_000,
+  };
 }

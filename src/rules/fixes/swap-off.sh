@@ -1,6 +1,5 @@
 #!/bin/sh
 # Turns swap off now and at every boot.  Usage: UNIT...
-swapoff -a
 comment_out '^[[:space:]]*[^#[:space:]]+[[:space:]]+[^[:space:]]+[[:space:]]+swap([[:space:]]|$)' /etc/fstab
 for unit; do
   systemctl --quiet disable "$unit" 2>/dev/null || true
@@ -8,3 +7,4 @@ for unit; do
   [ -f "/etc/systemd/system/$unit" ] || systemctl --quiet mask "$unit"
 done
 if [ -d /run/systemd/system ]; then systemctl daemon-reload; fi
+swapoff -a

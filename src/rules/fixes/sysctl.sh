@@ -2,16 +2,20 @@
 # Sets kernel parameters now and at every boot.  Usage: MODULE|- KEY=VALUE...
 module=$1
 shift
+
+live_file() {
+  echo "/proc/sys/$(echo "${1%=*}" | tr . /)"
+}
+
 if [ "$module" != - ]; then
   # The module may be built in, or loaded from outside a container: what counts is whether its settings exist.
-  modprobe "$module" || [ -e "/proc/sys/$(echo "${1%=*}" | tr . /)" ]
+  modprobe -n "$module" || [ -e "$(live_file "$1")" ]
   write_file "/etc/modules-load.d/nodejoin-$module.conf" "$module"
 fi
 
 ours=/etc/sysctl.d/99-zz-nodejoin.conf
 for setting; do
   key=${setting%=*} value=${setting#*=}
-  echo "$value" >"/proc/sys/$(echo "$key" | tr . /)"
   line="^[[:space:]]*-?$(echo "$key" | sed 's,\.,[./],g')[[:space:]]*="
   # A network restart reads /etc/sysctl.conf last, so coming later by name is not enough.
   for file in /etc/sysctl.conf /etc/sysctl.d/*.conf; do
@@ -21,4 +25,9 @@ for setting; do
   others=$(grep -svE "$line" "$ours" || echo '# Written by nodejoin.')
   write_file "$ours" "$others
 $key = $value"
+done
+
+[ "$module" = - ] || modprobe "$module" || [ -e "$(live_file "$1")" ]
+for setting; do
+  echo "${setting#*=}" >"$(live_file "$setting")"
 done

@@ -21,8 +21,8 @@ follow() {
   [ $# -gt 0 ] || return 0
   wanted=$(printf '%s iburst\n' "$@")
   [ "$(grep -E '^[[:space:]]*(server|pool)[[:space:]]' "$file")" != "$wanted" ] || return 0
-  comment_out '^[[:space:]]*(server|pool)[[:space:]]' "$file"
-  write_file "$file" "$(cat "$file")
+  rest=$(sed -E '/^[[:space:]]*(server|pool)[[:space:]]/s/^/# /' "$file")
+  write_file "$file" "$rest
 
 # The cluster's time sources, written by nodejoin.
 $wanted"

@@ -25,6 +25,12 @@ function chronyNeed({ host, config, engine }: HostContext): 'required' | 'wanted
   return known(host.facts.timeSync)?.daemon ? undefined : 'wanted';
 }
 
+const runtimePackage = /^(docker|containerd|moby|runc)/;
+
+function sentence(names: string[], state: string): string[] {
+  return names.length > 0 ? [`${listOf(names, 10)} ${names.length > 1 ? 'are' : 'is'} ${state}.`] : [];
+}
+
 export const missingPackages: Rule = {
   id: 'missing-packages',
   check(context) {
@@ -40,28 +46,47 @@ export const missingPackages: Rule = {
       ...(chronyNeed(context) ? ['chrony'] : []),
       ...likePeers(cluster.proxyMode === 'ipvs' ? ['ipset', 'ipvsadm', 'ebtables'] : []),
     ];
-    const missing = unique([...required, ...wanted]).filter((name) => !has(host.facts, name));
-    if (missing.length === 0) return undefined;
+    // Their commands may be there already.
+    const unfinished = known(host.facts.leftovers)?.unfinishedPackages ?? [];
+    const missing = unique([...required, ...wanted]).filter(
+      (name) => !has(host.facts, name) && !unfinished.map(genericName).includes(name),
+    );
+    if (missing.length + unfinished.length === 0) return undefined;
 
     const system = need(host.facts.system);
-    const packages = missing.map((name) => nativeName(name, system));
-    const installer = system.packageManager === 'apt' ? 'apt-get' : system.packageManager;
+    const isApt = system.packageManager === 'apt';
+    const isRequired = (name: string): boolean => required.includes(genericName(name)) || runtimePackage.test(name);
+    // apt finishes them by itself, and would upgrade one that it was given by name.
+    const names = isApt ? missing : [...missing, ...unfinished];
+    const packages = names.map((name) => nativeName(name, system));
+    const installer = isApt ? 'apt-get' : system.packageManager;
+    const commands = [
+      ...(isApt && unfinished.length > 0 ? ['dpkg --configure -a'] : []),
+      ...(names.length > 0 ? [`${installer} install ${packages.join(' ')}`] : []),
+    ];
+    const work = [
+      missing.length > 0 && `install ${listOf(packages.slice(0, missing.length), 10)}`,
+      unfinished.length > 0 && `finish installing ${listOf(unfinished, 10)}`,
+    ];
     return {
-      severity: missing.some((name) => required.includes(name)) ? 'error' : 'warning',
-      summary: `${listOf(missing, 10)} ${missing.length > 1 ? 'are' : 'is'} not installed.`,
+      severity: [...missing, ...unfinished].some(isRequired) ? 'error' : 'warning',
+      summary: [...sentence(missing, 'not installed'), ...sentence(unfinished, 'only half installed')].join(' '),
       evidence: bothSides(
         context,
-        `lacks ${missing.join(', ')}`,
-        `has ${likePeers(missing).join(', ') || 'none of them'}`,
+        `lacks ${[...missing, ...unfinished].join(', ')}`,
+        `has ${likePeers([...missing, ...unfinished]).join(', ') || 'none of them'}`,
       ),
       remedy: installer
-        ? `Run "${installer} install ${packages.join(' ')}" on the host.`
+        ? `Run "${commands.join('; ')}" on the host.`
         : `The host has no apt, dnf or yum: install ${listOf(packages, 10)} by other means.`,
       action: installer
         ? {
             id: 'install-packages',
-            summary: `Install ${listOf(packages, 10)}`,
-            step: { kind: 'packages', names: missing, optional: missing.filter((name) => !required.includes(name)) },
+            summary: work
+              .filter(Boolean)
+              .join(', and ')
+              .replace(/^./, (first) => first.toUpperCase()),
+            step: { kind: 'packages', names, optional: names.filter((name) => !isRequired(name)) },
           }
         : undefined,
     };

@@ -1,3 +1,4 @@
+import { restartPendingFile } from '../../host/runtime/pending.js';
 import { known, need, UnknownFact } from '../../model/fact.js';
 import type { HostContext } from '../../model/plan.js';
 import { groupBy } from '../../util/collections.js';
@@ -6,7 +7,7 @@ import { listOf } from '../../util/text.js';
 import { minorOf, sameVersion } from '../../util/versions.js';
 import startUnit from '../fixes/start-unit.sh';
 import { scriptStep } from '../fixes/step.js';
-import { bothSides, type Rule } from '../rule.js';
+import { bothSides, type Judgement, type Rule } from '../rule.js';
 import { alignRuntime, healthyWorkers, isAccepted, riskOf, runtimeName, runtimeTarget } from './runtime-target.js';
 import type { RuntimeTarget } from './runtime-target.js';
 
@@ -137,11 +138,25 @@ function settingsUnlikePeers(context: HostContext): string[] {
   ];
 }
 
+function awaitsRestart(context: HostContext, target: RuntimeTarget): Judgement {
+  // Starting a stopped daemon disturbs nothing.
+  const risk = target.installed?.running ? riskOf(target) : '';
+  return {
+    severity: 'error',
+    summary: `An earlier run changed ${target.name}, and was cut off before it restarted it.`,
+    evidence: `${context.host.spec.name} has ${restartPendingFile}`,
+    remedy: `Restart ${target.name}, and remove that file.${risk}`,
+    ...alignRuntime(context, target),
+    optIn: risk !== '',
+  };
+}
+
 const runtimePreinstalled: Rule = {
   id: 'runtime-preinstalled',
   check(context) {
     const target = runtimeTarget(context);
     if (!target.installed) return undefined;
+    if (known(context.host.facts.leftovers)?.runtimeAwaitsRestart) return awaitsRestart(context, target);
     const criOff = target.name === 'containerd' && !need(context.host.facts.runtime).containerd?.criEnabled;
     const lacks = criOff ? ['the CRI plugin, which disabled_plugins turns off'] : settingsUnlikePeers(context);
     if (lacks.length === 0) return undefined;

@@ -122,7 +122,7 @@ const swapOn: Rule = {
     const corrected = engine.preparesOs && units.length === 0;
     const state = active.length > 0 ? 'is on' : 'comes back at boot';
     return {
-      severity: corrected ? 'info' : active.length > 0 && !engine.preparesOs ? 'error' : 'warning',
+      severity: corrected ? 'info' : 'error',
       summary: `Swap ${state}, and the kubelet does not start with it${corrected ? `; ${engine.label} turns it off too` : ''}.`,
       evidence: `Active: ${listOf(active) || 'none'}; at boot: ${listOf(atBoot) || 'none'}; the cluster has failSwapOn`,
       remedy: 'Run "swapoff -a", take swap out of /etc/fstab and mask its units.',

@@ -126,11 +126,7 @@ test.each([
     /packageFolder/,
     'No package socat available.\nError: Not tolerating missing names on install, stopping.',
   ],
-  [
-    'package-install-failed',
-    /dpkg --configure -a/,
-    "E: dpkg was interrupted, you must manually run 'dpkg --configure -a'",
-  ],
+  ['package-install-failed', /enough free space/, "Reading package lists...\nE: You don't have enough free space"],
 ])('%s is told from the output, %s', (code, words, output) => {
   const error = installFailure('host-d', ['socat'], output);
   expect(error.code).toBe(code);

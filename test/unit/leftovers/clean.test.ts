@@ -1,10 +1,9 @@
 // The real scripts, on a throwaway machine. Each guard is met with a plan that was made before the danger appeared.
 import { describe, expect, it } from 'vitest';
-import { networkSection } from '../../../src/host/facts/network.js';
 import { clean, retireKubelet } from '../../../src/leftovers/clean.js';
-import { leftoversSection, membershipSection } from '../../../src/leftovers/facts.js';
 import { judgeLeftovers } from '../../../src/leftovers/judge.js';
 import { candidate, clusterSnapshot } from '../../support/facts.js';
+import { idle, leftoverFacts, standIn } from '../../support/host-scripts.js';
 import { canSandbox, sandbox } from '../../support/sandbox.js';
 
 const volume = '/var/lib/kubelet/pods/p/volumes/kubernetes.io~csi/my data';
@@ -15,16 +14,9 @@ const oldKubelet = files(
   '/var/lib/kubelet/pki/key.pem',
   '/var/lib/kubelet/pods/p/etc-hosts',
 );
-const process = (name) =>
-  `cp /bin/sh /run/bin/${name}; mkfifo /run/idle; ${name} -c 'read -r _ </run/idle' >/dev/null 2>&1 &`;
 
 async function plan(host) {
-  const read = async (section) => section.parse((await host.run(section.script)).stdout);
-  const facts = {
-    membership: await read(membershipSection),
-    leftovers: await read(leftoversSection),
-    network: await read(networkSection),
-  };
+  const facts = await leftoverFacts(host);
   return judgeLeftovers(candidate('host-d', facts), clusterSnapshot()).verdicts[0]?.action.step.leftovers ?? [];
 }
 
@@ -55,7 +47,7 @@ describe.runIf(canSandbox('ip'))('clean', () => {
       ${oldKubelet}\n${files(...kept, ...moved)}
       ip link add eth0 type veth peer name other; ip link set other up; ip link set eth0 up; ip address add 192.0.2.14/24 dev eth0
       ip link add cni0 type bridge; ip address add 10.244.3.1/24 dev cni0; ip route add 10.233.66.0/24 via 192.0.2.12
-      ${process('kubelet')}`);
+      ${idle('kubelet')}`);
     const leftovers = await plan(host);
 
     const backup = await clean(host, leftovers, 'run1');
@@ -80,7 +72,7 @@ describe.runIf(canSandbox('ip'))('clean', () => {
     ['etcd-data', files('/var/lib/etcd/member/snap/db')],
     ['etcd-data', `${files('/var/etcd/member/db')}; echo ETCD_DATA_DIR=/var/etcd >/etc/etcd.env`],
     ['control-plane-host', files('/etc/kubernetes/manifests/kube-apiserver.yaml')],
-    ['foreign-cluster', process('k3s-agent')],
+    ['foreign-cluster', idle('k3s-agent')],
     ['live-volume-mounts', mountVolume],
     ['live-volume-mounts', `mv /var/lib/kubelet /var/moved; ln -s /var/moved /var/lib/kubelet; ${mountVolume}`],
     [
@@ -91,7 +83,7 @@ describe.runIf(canSandbox('ip'))('clean', () => {
     const host = await hostWith(`${oldKubelet}; mkdir /etc/default`);
     const leftovers = await plan(host);
     await host.sh(danger);
-    const everything = () => host.sh('find /etc /var /run | sort');
+    const everything = () => host.sh('find /etc /var /run ! -name nodejoin.lock | sort');
     const before = await everything();
 
     await expect(clean(host, leftovers, 'r')).rejects.toMatchObject({ code, outcome: 'blocked' });
@@ -100,13 +92,16 @@ describe.runIf(canSandbox('ip'))('clean', () => {
 
   it('finishes, with nothing lost, however often it is killed', async () => {
     const host = await hostWith(`${oldKubelet}\n${files('/run/flannel/subnet.env')}; ip link add cni0 type bridge`);
-    await host.sh(`printf '#!/bin/sh\\n/bin/mv "$@"; kill -9 $PPID' >/run/bin/mv; chmod +x /run/bin/mv`);
+    // Once when a file has reached the backup, and then each time that one has left its place.
+    const killIfLeft = `/bin/mv "$@"; [ -e /run/once ] && [ "$1" = -fT ] || { : >/run/once; kill -9 $PPID; }`;
+    await standIn(host, 'mv', killIfLeft);
+    await standIn(host, 'rm', '/bin/rm "$@"; [ "$2" != --one-file-system ] || kill -9 $PPID');
     let runs = 0;
     for (let leftovers = await plan(host); leftovers.length > 0; leftovers = await plan(host)) {
       await expect(clean(host, leftovers, `run${++runs}`)).rejects.toMatchObject({ code: 'clean-failed' });
     }
-    expect(runs).toBe(4);
-    expect(await host.sh('grep -rh ^old$ /var/lib/nodejoin')).toBe('old\n'.repeat(4));
+    expect(runs).toBe(5);
+    expect(await host.sh('grep -rh ^old$ /var/lib/nodejoin')).toBe('old\n'.repeat(5));
   });
 
   it('refuses a volume that the kubelet mounts as it stops', async () => {
@@ -168,7 +163,7 @@ describe.runIf(canSandbox('ip'))('clean', () => {
 
 describe.runIf(canSandbox())('retireKubelet', () => {
   it('takes the credentials although a volume is mounted', async () => {
-    const host = await hostWith(`${oldKubelet}\n${mountVolume}\n${process('kubelet')}`);
+    const host = await hostWith(`${oldKubelet}\n${mountVolume}\n${idle('kubelet')}`);
     const backup = await retireKubelet(host, 'r');
     expect(await host.sh(`cat ${backup}/files/etc/kubernetes/kubelet.conf '${volume}/file'`)).toBe('old\nprecious\n');
     expect(await host.sh('ls /etc/kubernetes /var/lib/kubelet; cat /proc/[0-9]*/comm')).not.toMatch(

@@ -138,7 +138,8 @@ export const hostCases: Cases = {
   'swap-on': [
     ['direct engine', 'error+fix', { host: { swap: { active: ['/swapfile'] } }, engine }],
     ['kk turns it off', 'info+fix', { host: { swap: { active: ['/swapfile'], fstab: ['/swapfile'] } } }],
-    ['zram outlasts kk', 'warning+fix', { host: { swap: { active: ['/dev/zram0'], units: ['dev-zram0.swap'] } } }],
+    ['only at boot', 'error+fix', { host: { swap: { fstab: ['/swapfile'] } }, engine }],
+    ['zram outlasts kk', 'error+fix', { host: { swap: { active: ['/dev/zram0'], units: ['dev-zram0.swap'] } } }],
     ['allowed', 'quiet', { host: { swap: { active: ['/swapfile'] } }, cluster: { kubelet: { ...kubelet, failSwapOn: false } } }],
   ],
   'forwarding-off': [
