@@ -44,6 +44,7 @@ export function toClusterNode(node: Node): ClusterNode {
     machineId: info?.machineID ?? '',
     systemUuid: info?.systemUUID ?? '',
     allocatable: status.allocatable ?? {},
+    capacity: status.capacity,
   };
 }
 

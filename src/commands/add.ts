@@ -5,6 +5,7 @@ import { engineSource } from './engines.js';
 import { hostNames } from './host-names.js';
 import { reportOn, type Command, type Invocation } from './invocation.js';
 import { confirmedPlan } from './phases/confirm.js';
+import { recordMembers } from './phases/members.js';
 import { makePlan, type EngineSource, type Plan } from './phases/plan.js';
 import { openSession, type OpenSession } from './session.js';
 import { openWorkspace } from './workspace.js';
@@ -63,6 +64,8 @@ export const check: Command = async (invocation, words) => {
 };
 
 export const add: Command = async (invocation, words) => {
-  if (invocation.options.check) await check(invocation, words);
-  else await addHosts(invocation, ...(await open(invocation, words)));
+  if (invocation.options.check) return check(invocation, words);
+  const [session, names] = await open(invocation, words);
+  await addHosts(invocation, session, names);
+  await recordMembers(invocation, session, names);
 };

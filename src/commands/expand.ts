@@ -1,5 +1,5 @@
 import { decide, describeStanding, heldNames, type Decision } from '../expansion/decide.js';
-import { readState, updateState, withNodes, type ExpansionState } from '../expansion/state.js';
+import { withNodes } from '../expansion/state.js';
 import { idleLine } from '../expansion/summary.js';
 import { isOpen, nextOpening, timeText } from '../expansion/windows.js';
 import { configDiff } from '../kubekey-config/index.js';
@@ -8,7 +8,15 @@ import type { Inventory } from '../model/settings.js';
 import { listOf } from '../util/text.js';
 import { note, type Command, type Invocation } from './invocation.js';
 import { announce } from './phases/announce.js';
-import { addDue, addSpare, wantedSpares, type Growth } from './phases/grow.js';
+import {
+  addDue,
+  addSpare,
+  changeState,
+  runAdd,
+  wantedSpares,
+  withoutFormerMembers,
+  type Growth,
+} from './phases/grow.js';
 import { needInventory, openWorkspace } from './workspace.js';
 
 function idle(invocation: Invocation, line: string): void {
@@ -17,37 +25,41 @@ function idle(invocation: Invocation, line: string): void {
   invocation.leavesNoRecord = true;
 }
 
-async function look({ options }: Invocation, growth: Growth): Promise<Decision> {
-  const { api, cluster } = growth.session;
-  const seen = (state: ExpansionState): ExpansionState => withNodes(state, cluster.nodes);
-  growth.state = options.check ? seen(await readState(api)) : await updateState(api, seen);
-  return decide({ inventory: growth.inventory, nodes: cluster.nodes, state: growth.state, now: new Date() });
+async function look(growth: Growth): Promise<Decision> {
+  const { nodes } = growth.session.cluster;
+  const state = await changeState(growth, (before) => withNodes(before, nodes));
+  return decide({ inventory: growth.inventory, nodes, state, now: new Date() });
+}
+
+async function dueNow(growth: Growth, { due, room }: Decision): Promise<string[]> {
+  const [queue, names]: [string[], string[]] = [[...due], []];
+  while (queue.length > 0 && names.length < room)
+    names.push(...(await withoutFormerMembers(growth, queue.splice(0, room - names.length))));
+  return names;
 }
 
 async function preview(invocation: Invocation, growth: Growth, decision: Decision, spare?: string): Promise<void> {
-  const { held, due, room } = decision;
-  const names = held.length > 0 ? held : spare ? [spare] : due.slice(0, room);
+  const { held, toFinish } = decision;
+  const joins = held.length > 0 ? [] : spare ? [spare] : await dueNow(growth, decision);
   if (held.length > 0) note(invocation, `Nothing would be added before ${listOf(held)} had been verified.`);
-  else if (growth.inventory.expansion.canary && names.length > 1) {
-    note(invocation, `${names[0]} would go first, and ${listOf(names.slice(1))} only if it is verified.`);
+  else if (growth.inventory.expansion.canary && joins.length > 1) {
+    note(invocation, `${joins[0]} would go first, and ${listOf(joins.slice(1))} only if it is verified.`);
   }
-  await (await import('./add.js')).checkHosts(invocation, growth.session, names);
+  const names = [...toFinish, ...joins];
+  if (names.length > 0) await (await import('./add.js')).checkHosts(invocation, growth.session, names);
 }
 
-/** Verifies held nodes again, then adds what is due, or else a spare. */
+/** Finishes what earlier runs left, then adds what is due, or else a spare. */
 async function grow(invocation: Invocation, growth: Growth): Promise<void> {
   const { session } = growth;
   const { config } = session;
-  let decision = await look(invocation, growth);
-  if (decision.held.length > 0) {
-    await (await import('./add.js')).addHosts(invocation, session, decision.held, true);
-    decision = await look(invocation, growth);
-    // What was just released has yet to take its share of the load.
-    decision.spares = [];
-  }
+  const { held, toFinish } = await look(growth);
+  if (toFinish.length > 0) await runAdd(invocation, growth, toFinish);
+  const decision = await look(growth);
   if (decision.held.length === 0) {
     const added = await addDue(invocation, growth, decision);
-    if (added === 0) await addSpare(invocation, growth, await look(invocation, growth));
+    // What was just released has yet to take its share of the load.
+    if (added === 0 && held.length === 0) await addSpare(invocation, growth, await look(growth));
   }
   const diff = config && session.config && configDiff(config, session.config);
   invocation.report.configDiff = diff || undefined;
@@ -77,10 +89,10 @@ function explainRest(invocation: Invocation, { session }: Growth, { standings, d
 }
 
 async function run(invocation: Invocation, growth: Growth): Promise<void> {
-  const decision = await look(invocation, growth);
-  const hasWork = decision.held.length > 0 || (decision.due.length > 0 && decision.room > 0);
+  const decision = await look(growth);
+  const hasWork = decision.held.length + decision.toFinish.length > 0 || (decision.due.length > 0 && decision.room > 0);
   const wanted = hasWork ? undefined : await wantedSpares(growth, decision).next();
-  if (wanted?.done) return idle(invocation, idleLine(decision, wanted.value));
+  if (wanted?.done) return idle(invocation, idleLine(await look(growth), wanted.value));
 
   const { playbook } = growth.session;
   if (playbook.verify.jobs.length > 0) await (await import('../verify/index.js')).checkSmokeJobs(playbook);
@@ -92,8 +104,8 @@ async function run(invocation: Invocation, growth: Growth): Promise<void> {
     await growth.session.lock();
     await grow(invocation, growth);
   }
-  const last = await look(invocation, growth);
-  if (invocation.report.hosts.length === 0) idle(invocation, idleLine(last, undefined));
+  const last = await look(growth);
+  if (invocation.report.hosts.length === 0 && last.held.length === 0) idle(invocation, idleLine(last, undefined));
   else explainRest(invocation, growth, last);
 }
 
@@ -113,6 +125,6 @@ export const expand: Command = async (invocation) => {
   const workspace = await openWorkspace(options, inventory);
   if (!open) return idle(invocation, closedLine(inventory));
   const session = await (await import('./session.js')).openSession(invocation, workspace);
-  seen.growth = { session, inventory };
+  seen.growth = { session, inventory, isPreview: options.check ?? false };
   await run(invocation, seen.growth);
 };

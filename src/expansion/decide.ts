@@ -19,9 +19,11 @@ export interface Decision {
   standings: Map<string, Standing>;
   /** Joined nodes that are not released. While there is one, nothing is added. */
   held: string[];
+  /** Nodes that `add` has more to do for: the held ones, and released ones whose hooks were cut off. */
+  toFinish: string[];
   /** In the order in which to add them. */
   due: string[];
-  /** Those that may join if the cluster is short; none during the cool-down. */
+  /** Those that may join if the cluster is short; during the cool-down, only one whose join was cut off. */
   spares: InventoryHost[];
   /** How many hosts this run may join. */
   room: number;
@@ -67,11 +69,17 @@ export function decide(situation: Situation): Decision {
       .sort((a, b) => Number(failed.has(a.name)) - Number(failed.has(b.name)));
   const cooling = state.lastSpareAt && now.getTime() - Date.parse(state.lastSpareAt) < spares.coolDownMs;
   const places = maxNodes - nodes.filter(({ registered }) => registered).length;
+  // Releasing one of these would uncordon a node that `remove` has drained.
+  const leaving = new Set(state.removals.map(({ name }) => name));
   return {
     standings,
     held: heldNames(nodes),
+    toFinish: [
+      ...heldNames(nodes),
+      ...nodes.filter((node) => node.afterRelease && !node.hold).map(({ name }) => name),
+    ].filter((name) => !leaving.has(name)),
     due: [...that('unfinished'), ...that('due')].map(({ name }) => name),
-    spares: cooling ? [] : that('spare'),
+    spares: that('spare').filter(({ name }) => !cooling || name === state.lastSpare),
     room: Math.max(0, Math.min(maxPerRun, places)),
     limit: places < maxPerRun ? 'maxNodes' : 'maxPerRun',
   };

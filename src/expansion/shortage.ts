@@ -1,12 +1,21 @@
 // Whether the cluster is short of memory or CPU, and whether a given spare would help.
-import type { Container, NodeSelectorRequirement, Pod } from 'kubernetes-types/core/v1.js';
-import { tolerates } from '../cluster/hold-marks.js';
+import type { Pod } from 'kubernetes-types/core/v1.js';
 import type { ClusterNode } from '../model/cluster.js';
 import type { SystemFacts } from '../model/facts.js';
 import type { Taint } from '../model/hosts.js';
 import { workerLabel } from '../model/kubekey.js';
 import type { Expansion } from '../model/settings.js';
-import { quantityOf } from '../util/quantity.js';
+import {
+  amountOf,
+  fullName,
+  isFinished,
+  isOfDaemonSet,
+  requestOf,
+  resourcesOf,
+  totalRequest,
+} from '../placement/pods.js';
+import { matchesLabels, repellingTaint, repels, selectsNode } from '../placement/selectors.js';
+import { groupBy } from '../util/collections.js';
 
 type Resource = 'memory' | 'cpu';
 
@@ -15,6 +24,8 @@ export interface Shortage {
   crowded?: string;
   /** Pods that have waited long enough for memory or CPU. */
   starved: Pod[];
+  /** The Ready nodes, which show how much of a new one will be left for workloads. */
+  peers: { node: ClusterNode; daemons: Pod[] }[];
 }
 
 export interface Spare {
@@ -25,20 +36,7 @@ export interface Spare {
   system?: Pick<SystemFacts, 'cpus' | 'memoryBytes' | 'arch'>;
 }
 
-const quantity = (text = '0'): number => quantityOf(text);
-const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
-const repels = ({ effect }: Taint): boolean => effect !== 'PreferNoSchedule';
-
-/** As the scheduler counts it: init containers run one by one, but sidecars stay. */
-export function requestOf({ spec }: Pod, resource: string): number {
-  const asked = (container: Container): number => quantity(container.resources?.requests?.[resource]);
-  let [sidecars, peak] = [0, 0];
-  for (const container of spec?.initContainers ?? []) {
-    peak = Math.max(peak, sidecars + asked(container));
-    if (container.restartPolicy === 'Always') sidecars += asked(container);
-  }
-  return Math.max(peak, sidecars + sum(spec?.containers.map(asked) ?? [])) + quantity(spec?.overhead?.[resource]);
-}
+const architectures = ['amd64', 'arm64'];
 
 function isStarved({ metadata, spec, status }: Pod, since: number): boolean {
   const scheduling = status?.conditions?.find(({ type }) => type === 'PodScheduled');
@@ -53,59 +51,64 @@ export function shortageOf(nodes: ClusterNode[], pods: Pod[], limits: Expansion[
   // Room on a tainted or cordoned node is of no use to ordinary workloads.
   const open = nodes.filter(({ ready, unschedulable, taints }) => ready && !unschedulable && !taints.some(repels));
   const names = new Set(open.map(({ name }) => name));
-  const placed = pods.filter(
-    ({ spec, status }) => names.has(spec?.nodeName ?? '') && !/^(Succeeded|Failed)$/.test(status?.phase ?? ''),
-  );
+  const running = pods.filter((pod) => !isFinished(pod));
+  const placed = running.filter(({ spec }) => names.has(spec?.nodeName ?? ''));
   const crowding = (resource: Resource, title: string, limit: number): string | undefined => {
-    const allocatable = sum(open.map((node) => quantity(node.allocatable[resource])));
-    const share = sum(placed.map((pod) => requestOf(pod, resource))) / allocatable;
+    const allocatable = open.reduce((total, node) => total + amountOf(node.allocatable, resource), 0);
+    const share = totalRequest(placed, resource) / allocatable;
     return share > limit ? `${Math.round(share * 100)}% of the allocatable ${title} is requested` : undefined;
   };
+  const daemonsOn = groupBy(running.filter(isOfDaemonSet), ({ spec }) => spec?.nodeName);
   return {
     crowded: crowding('memory', 'memory', limits.memoryAbove) ?? crowding('cpu', 'CPU', limits.cpuAbove),
     starved: pods.filter((pod) => isStarved(pod, now.getTime() - limits.pendingForMs)),
+    peers: nodes.filter(({ ready }) => ready).map((node) => ({ node, daemons: daemonsOn.get(node.name) ?? [] })),
   };
 }
 
-function meets({ operator, values = [] }: NodeSelectorRequirement, value: string | undefined): boolean {
-  if (operator === 'Exists' || operator === 'DoesNotExist') return (value !== undefined) === (operator === 'Exists');
-  if (operator === 'Gt') return Number(value) > Number(values[0]);
-  if (operator === 'Lt') return Number(value) < Number(values[0]);
-  return (value !== undefined && values.includes(value)) === (operator === 'In');
+const least = (numbers: number[]): number => (numbers.length > 0 ? Math.min(...numbers) : 0);
+
+/** How much of a resource the spare would have for workloads. */
+function offerOf({ system, labels }: Spare, resource: string, peers: Shortage['peers']): number {
+  if (resource === 'ephemeral-storage') return Infinity;
+  const left = ({ node, daemons }: Shortage['peers'][number]): number =>
+    amountOf(node.allocatable, resource) - totalRequest(daemons, resource);
+  if (resource !== 'memory' && resource !== 'cpu') {
+    // Only a node's device plugin can count these, so the workers that have the spare's labels stand for it.
+    const alike = peers.filter(({ node }) => !node.controlPlane && matchesLabels({ matchLabels: labels }, node.labels));
+    return least(alike.map(left));
+  }
+  if (!system) return Infinity;
+  const overhead = least(
+    peers.map((peer) => amountOf(peer.node.capacity ?? peer.node.allocatable, resource) - left(peer)),
+  );
+  return (resource === 'memory' ? system.memoryBytes : system.cpus) - overhead;
 }
 
-function selects({ spec }: Pod, { name, labels: own, system }: Spare): boolean {
-  const labels: Record<string, string | undefined> = {
-    'kubernetes.io/hostname': name,
-    'kubernetes.io/os': 'linux',
-    'kubernetes.io/arch': system?.arch,
-    [workerLabel]: '',
-    ...own,
-  };
-  const holds = (rule: NodeSelectorRequirement): boolean => {
-    const key = rule.key.replace(/^beta\.(?=kubernetes\.io\/)/, '');
-    return (key === 'kubernetes.io/arch' && !system) || meets(rule, labels[key]);
-  };
-  const terms = spec?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [{}];
-  return (
-    Object.entries(spec?.nodeSelector ?? {}).every(([key, value]) => holds({ key, operator: 'In', values: [value] })) &&
-    terms.some(
-      ({ matchExpressions = [], matchFields = [] }) =>
-        matchExpressions.every(holds) && matchFields.every((rule) => meets(rule, name)),
-    )
+function selects(pod: Pod, { name, labels: own, system }: Spare): boolean {
+  return (system ? [system.arch] : architectures).some((arch) => {
+    const platform = ['kubernetes.io', 'beta.kubernetes.io'].flatMap((domain): [string, string][] => [
+      [`${domain}/os`, 'linux'],
+      [`${domain}/arch`, arch],
+    ]);
+    const labels = { 'kubernetes.io/hostname': name, [workerLabel]: '', ...Object.fromEntries(platform), ...own };
+    return selectsNode(pod, { name, labels });
+  });
+}
+
+/** The starved pods that this spare could take, each on its own. */
+export function podsFor({ starved, peers }: Shortage, spare: Spare): Pod[] {
+  return starved.filter(
+    (pod) =>
+      !repellingTaint(pod, spare.taints) &&
+      selects(pod, spare) &&
+      resourcesOf(pod).every((resource) => requestOf(pod, resource) <= offerOf(spare, resource, peers)),
   );
 }
 
-function fits(pod: Pod, spare: Spare): boolean {
-  const { system } = spare;
-  const tolerated = (taint: Taint): boolean => pod.spec?.tolerations?.some((one) => tolerates(one, taint)) ?? false;
-  const small = !system || (requestOf(pod, 'memory') < system.memoryBytes && requestOf(pod, 'cpu') < system.cpus);
-  return small && spare.taints.filter(repels).every(tolerated) && selects(pod, spare);
-}
-
 /** Why this spare should join; undefined if it would relieve nothing. */
-export function reasonToJoin({ crowded, starved }: Shortage, spare: Spare): string | undefined {
-  const { metadata } = starved.find((pod) => fits(pod, spare)) ?? {};
-  if (metadata) return `the pod ${metadata.namespace}/${metadata.name} is Pending for lack of memory or CPU`;
-  return spare.taints.some(repels) ? undefined : crowded;
+export function reasonToJoin(shortage: Shortage, spare: Spare): string | undefined {
+  const [pod] = podsFor(shortage, spare);
+  if (pod) return `the pod ${fullName(pod)} is Pending for lack of memory or CPU`;
+  return spare.taints.some(repels) ? undefined : shortage.crowded;
 }

@@ -51,6 +51,7 @@ export interface ClusterNode {
   systemUuid: string;
   /** Kubernetes quantities, as the API gives them. */
   allocatable: Record<string, string>;
+  capacity?: Record<string, string>;
 }
 
 /** What the CNI sends between nodes. */

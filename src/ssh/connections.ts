@@ -40,6 +40,8 @@ export interface Connections {
   plainLoginFault(name: string, login: Login, sudoId: PlainCommand): Promise<NodejoinError | undefined>;
   /** How many commands have been sent. */
   roundTrips(): number;
+  /** How many connections have been lost. */
+  drops(): number;
   /** Waits briefly for commands that are being stopped. */
   close(): Promise<void>;
 }
@@ -68,6 +70,7 @@ export function createConnections({ prompt, onNewHostKey, log }: ConnectionOptio
   const logins = new Map<string, () => LoginUsed>();
   const lines = new Map<string, { target: Target; line: () => Promise<Connection>; inTurn: LimitFunction }>();
   const stopping = new Set<Promise<unknown>>();
+  const made: Connection[] = [];
   let commands = 0;
 
   /** Gives the live connection, making a new one when there is none. */
@@ -81,6 +84,7 @@ export function createConnections({ prompt, onNewHostKey, log }: ConnectionOptio
       connection.credential.promptedPassword ??= latest?.credential.promptedPassword;
       connection.client.setMaxListeners(0);
       log(`ssh: logged in to ${target.label} as ${target.login.user} by ${connection.credential.method}`);
+      made.push(connection);
       return (latest = connection);
     };
     return () => {
@@ -183,6 +187,7 @@ export function createConnections({ prompt, onNewHostKey, log }: ConnectionOptio
       return own ? own.inTurn(probe) : probe();
     },
     roundTrips: () => commands,
+    drops: () => made.filter(({ lost }) => lost !== undefined).length,
     async close() {
       await Promise.all(stopping);
       closing.abort(new Error('nodejoin has closed its connections.'));

@@ -1,10 +1,12 @@
 import { decide } from '../../expansion/decide.js';
 import { writeMetrics, type Metrics } from '../../expansion/metrics.js';
 import { summaryOf, type ExpansionEvent } from '../../expansion/summary.js';
+import { keepUnannounced, readUnannounced } from '../../expansion/unannounced.js';
 import { notifyOfChange, toldFile } from '../../expansion/webhook.js';
 import { messageOf } from '../../model/errors.js';
 import { exitCodes, gravest, withoutFix } from '../../model/report.js';
 import type { Inventory } from '../../model/settings.js';
+import { unique } from '../../util/collections.js';
 import type { Invocation } from '../invocation.js';
 import type { Growth } from './grow.js';
 
@@ -63,7 +65,10 @@ export async function announce(
         .filter(({ severity, fix }) => severity === 'error' && fix !== 'done')
         .map(({ id, summary }) => ({ id, summary })),
     ];
-    const news = { added, ...standing, errors };
+    const unannounced = readUnannounced(run.stateFolder, path);
+    const nodes = unannounced.flatMap((name) => growth?.session.node(name) ?? []);
+    const released = nodes.filter(({ registered, hold }) => registered && !hold).map(({ name }) => name);
+    const news = { added: unique([...released, ...added]), ...standing, errors };
     const failure = await notifyOfChange(notify.webhook, toldFile(run.stateFolder, path), {
       schemaVersion: 1,
       cluster: growth?.session.config?.name ?? path,
@@ -73,6 +78,9 @@ export async function announce(
       summary: summaryOf(news),
       ...news,
     });
+    // What a failed post owes is in the webhook's own file by now.
+    const stillOnTheirWay = nodes.map(({ name }) => name).filter((name) => !news.added.includes(name));
+    if (growth) keepUnannounced(run.stateFolder, path, stillOnTheirWay);
     if (failure)
       warn(
         invocation,

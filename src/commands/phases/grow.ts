@@ -1,12 +1,26 @@
 import type { Pod } from 'kubernetes-types/core/v1.js';
 import { batchSize, heldNames, type Decision } from '../../expansion/decide.js';
-import { reasonToJoin, shortageOf } from '../../expansion/shortage.js';
-import { updateState, withFailure, withNodes, type ExpansionState } from '../../expansion/state.js';
+import { demandOf, openReliefs } from '../../expansion/reliefs.js';
+import { podsFor, reasonToJoin, shortageOf } from '../../expansion/shortage.js';
+import {
+  readState,
+  updateState,
+  withFailure,
+  withInterruption,
+  withMembers,
+  withNodes,
+} from '../../expansion/state.js';
+import type { ExpansionState, Relief } from '../../expansion/state.js';
+import { noteUnannounced } from '../../expansion/unannounced.js';
 import { isOpen } from '../../expansion/windows.js';
+import { fingerprintsOf } from '../../leftovers/authorities.js';
 import { hasCode, explained } from '../../model/errors.js';
 import { known } from '../../model/fact.js';
 import { withoutFix, type HostReport } from '../../model/report.js';
 import type { Inventory } from '../../model/settings.js';
+import { fullName } from '../../placement/pods.js';
+import { unique } from '../../util/collections.js';
+import { mapBounded } from '../../util/concurrency.js';
 import { note, reportOn, type Invocation } from '../invocation.js';
 import type { OpenSession } from '../session.js';
 
@@ -14,8 +28,44 @@ import type { OpenSession } from '../session.js';
 export interface Growth {
   session: OpenSession;
   inventory: Inventory;
+  /** With --check, changes to the state stay in this run. */
+  isPreview: boolean;
   /** The latest that was read. */
   state?: ExpansionState;
+}
+
+export async function changeState(
+  growth: Growth,
+  change: (state: ExpansionState) => ExpansionState,
+): Promise<ExpansionState> {
+  const { api } = growth.session;
+  growth.state = growth.isPreview ? change(growth.state ?? (await readState(api))) : await updateState(api, change);
+  return growth.state;
+}
+
+/** A host whose kubelet has a certificate of this cluster, but no Node, was taken out by somebody. Gives the others. */
+export async function withoutFormerMembers(growth: Growth, names: string[]): Promise<string[]> {
+  const { session } = growth;
+  const authorities = fingerprintsOf(session.cluster.caCertificate);
+  const outside = names.filter((name) => !session.node(name));
+  const found = await mapBounded(outside, async (name) => {
+    // A failed reading is kept too, so the join that follows stops on it and reports it.
+    const facts = await session.facts(name).catch(() => undefined);
+    const membership = facts && known(facts.membership);
+    const wasMember =
+      membership?.credentials?.nodeName && membership.authorities.some((ca) => authorities.includes(ca));
+    return wasMember ? [name] : [];
+  });
+  const former = found.flat();
+  if (former.length > 0) await changeState(growth, (state) => withMembers(state, former));
+  return names.filter((name) => !former.includes(name));
+}
+
+/** Runs `add`, having first noted that the webhook must hear of these hosts, even if this run is killed. */
+export async function runAdd(invocation: Invocation, { session, inventory }: Growth, names: string[]): Promise<void> {
+  const unreleased = names.filter((name) => !session.node(name)?.registered || session.node(name)?.hold);
+  if (inventory.notify.webhook) noteUnannounced(invocation.run.stateFolder, inventory.path, unreleased);
+  await (await import('../add.js')).addHosts(invocation, session, names, true);
 }
 
 const hasClusterError = ({ report }: Invocation): boolean =>
@@ -36,14 +86,14 @@ const wasAttempted = ({ actions }: HostReport): boolean =>
 // Bad input that is about one host. Nobody is there to mend it, so it must not keep the other hosts out.
 const hostInputCodes = ['secret-missing', 'config-clash', 'not-a-worker', 'ssh-config-invalid'];
 
-async function addEach(invocation: Invocation, session: OpenSession, names: string[]): Promise<void> {
+async function addEach(invocation: Invocation, growth: Growth, names: string[]): Promise<void> {
   try {
-    await (await import('../add.js')).addHosts(invocation, session, names, true);
+    await runAdd(invocation, growth, names);
   } catch (error) {
     if (!hasCode(error, ...hostInputCodes)) throw error;
     const { code: id, message: summary, evidence = '', remedy } = explained(error);
     for (const name of names) {
-      if (names.length > 1) await addEach(invocation, session, [name]);
+      if (names.length > 1) await addEach(invocation, growth, [name]);
       else {
         const findings = [withoutFix({ id, severity: 'error', summary, evidence, remedy })];
         Object.assign(reportOn(invocation, name), { outcome: 'blocked', findings, actions: [] });
@@ -54,17 +104,19 @@ async function addEach(invocation: Invocation, session: OpenSession, names: stri
 
 async function addBatch(invocation: Invocation, growth: Growth, names: string[]): Promise<HostReport[]> {
   const { session } = growth;
-  await addEach(invocation, session, names);
+  const drops = session.connections.drops();
+  await addEach(invocation, growth, names);
   session.run.stop.throwIfAborted();
   const hosts = names.map((name) => reportOn(invocation, name));
   // A fault of the cluster is not the host's, and must not delay it once that is mended.
   const failed = hosts.filter(
     (host) => !session.node(host.name)?.registered && (wasAttempted(host) || !hasClusterError(invocation)),
   );
-  growth.state = await updateState(session.api, (before) =>
+  const withSetback = session.connections.drops() > drops ? withInterruption : withFailure;
+  await changeState(growth, (before) =>
     failed.reduce(
       (state, { name, findings, state: hostState }) =>
-        withFailure(state, name, findings.find(({ severity }) => severity === 'error')?.id ?? hostState, new Date()),
+        withSetback(state, name, findings.find(({ severity }) => severity === 'error')?.id ?? hostState, new Date()),
       withNodes(before, session.cluster.nodes),
     ),
   );
@@ -76,7 +128,9 @@ export async function addDue(invocation: Invocation, growth: Growth, { due, room
   const queue = [...due];
   let [attempted, oneVerified] = [0, false];
   while (queue.length > 0 && attempted < room && mayGoOn(invocation, growth)) {
-    const names = queue.splice(0, batchSize(growth.inventory.expansion, room - attempted, oneVerified));
+    const batch = queue.splice(0, batchSize(growth.inventory.expansion, room - attempted, oneVerified));
+    const names = await withoutFormerMembers(growth, batch);
+    if (names.length === 0) continue;
     const hosts = (await addBatch(invocation, growth, names)).filter(wasAttempted);
     attempted += hosts.length;
     oneVerified ||= hosts.some(({ outcome }) => outcome === 'ok');
@@ -84,44 +138,68 @@ export async function addDue(invocation: Invocation, growth: Growth, { due, room
   return attempted;
 }
 
+interface WantedSpare {
+  name: string;
+  why: string;
+  reliefs: Relief[];
+}
+
 /** Yields each spare that would relieve the cluster, and ends with the reason why there is no other. */
 export async function* wantedSpares(
-  { session, inventory }: Growth,
+  growth: Growth,
   { spares, room, limit }: Decision,
-): AsyncGenerator<{ name: string; why: string }, string | undefined> {
+): AsyncGenerator<WantedSpare, string | undefined> {
+  const { session, inventory } = growth;
   if (spares.length === 0) return undefined;
   if (room === 0) return `${limit} leaves no room for a spare`;
   const fieldSelector = 'status.phase!=Succeeded,status.phase!=Failed';
   const pods = await session.api.list<Pod>('/api/v1/pods', { fieldSelector });
-  const shortage = shortageOf(session.cluster.nodes, pods, inventory.expansion.spares, new Date());
-  if (!shortage.crowded && shortage.starved.length === 0) return 'the cluster has room';
+  const { nodes } = session.cluster;
+  const state = await changeState(growth, (old) => ({ ...old, reliefs: openReliefs(old.reliefs, nodes, pods) }));
+  const whole = shortageOf(nodes, pods, inventory.expansion.spares, new Date());
+  if (!whole.crowded && whole.starved.length === 0) return 'the cluster has room';
+
+  const spentOn = (pod: Pod): Relief | undefined =>
+    state.reliefs.find(({ spare, demand }) => state.members.includes(spare) && demand === demandOf(pod));
+  const shortage = { ...whole, starved: whole.starved.filter((pod) => !spentOn(pod)) };
   const { playbook } = session;
   for (const { name, labels, taints } of spares) {
-    const spare = { name, labels: { ...playbook.labels, ...labels }, taints: [...playbook.taints, ...taints] };
-    if (!reasonToJoin(shortage, spare)) continue;
+    const listed = { name, labels: { ...playbook.labels, ...labels }, taints: [...playbook.taints, ...taints] };
+    if (!reasonToJoin(shortage, listed)) continue;
     // One that cannot be reached is tried all the same, so that it is reported and then backs off.
     const facts = await session.facts(name, { only: ['system'] }).catch(() => undefined);
-    const reason = reasonToJoin(shortage, { ...spare, system: facts && known(facts.system) });
-    if (reason) yield { name, why: `The spare ${name} is needed: ${reason}.` };
+    const spare = { ...listed, system: facts && known(facts.system) };
+    const reason = reasonToJoin(shortage, spare);
+    if (!reason || (await withoutFormerMembers(growth, [name])).length === 0) continue;
+    const reliefs = unique(podsFor(shortage, spare).map(demandOf)).map((demand) => ({ spare: name, demand }));
+    yield { name, why: `The spare ${name} is needed: ${reason}.`, reliefs };
   }
-  return 'the cluster is short, but no spare would help';
+  const unhelped = whole.starved.find(spentOn);
+  return unhelped
+    ? `${spentOn(unhelped)?.spare} did not help the Pending pod ${fullName(unhelped)}, so no other spare joins for it`
+    : 'the cluster is short, but no spare would help';
 }
 
 /** Joins at most one spare. */
 export async function addSpare(invocation: Invocation, growth: Growth, decision: Decision): Promise<void> {
   const { session } = growth;
-  const earlier = growth.state?.lastSpareAt;
-  const startCoolDown = async (lastSpareAt: string | undefined): Promise<void> => {
-    growth.state = await updateState(session.api, (state) => ({ ...state, lastSpareAt }));
-  };
-  for await (const { name, why } of wantedSpares(growth, decision)) {
+  const { lastSpareAt, lastSpare } = growth.state ?? {};
+  for await (const { name, why, reliefs } of wantedSpares(growth, decision)) {
     if (!mayGoOn(invocation, growth)) return;
     note(invocation, why);
+    const record = (coolDown: Pick<ExpansionState, 'lastSpareAt' | 'lastSpare'>): Promise<unknown> =>
+      changeState(growth, (state) => ({
+        ...state,
+        ...coolDown,
+        reliefs: [...state.reliefs.filter(({ spare }) => spare !== name), ...reliefs],
+      }));
     // Before the join as well as after it, so that a run that is killed cannot let a second spare in.
-    await startCoolDown(new Date().toISOString());
+    await record({ lastSpareAt: new Date().toISOString(), lastSpare: name });
     const hosts = await addBatch(invocation, growth, [name]);
     const joined = session.node(name)?.registered;
-    await startCoolDown(joined ? new Date().toISOString() : earlier);
-    if (joined || hosts.some(wasAttempted)) return;
+    // One that was only cut off keeps its turn.
+    const isSpent = joined || Object.hasOwn(growth.state?.cutOff ?? {}, name);
+    await record(isSpent ? { lastSpareAt: new Date().toISOString() } : { lastSpareAt, lastSpare });
+    if (isSpent || hosts.some(wasAttempted)) return;
   }
 }

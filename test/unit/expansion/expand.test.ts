@@ -7,15 +7,19 @@ import { expand } from '../../../src/commands/expand.js';
 import { reportOn } from '../../../src/commands/invocation.js';
 import { NodejoinError } from '../../../src/model/errors.js';
 import { gravest } from '../../../src/model/report.js';
-import { clusterNode } from '../../support/facts.js';
+import { clusterNode, clusterSnapshot, hostFacts } from '../../support/facts.js';
 import { fakeApi } from '../../support/fake-api.js';
 import { cluster } from '../kubekey-config/fixtures.js';
+import { joined, otherCa, ourCa } from '../leftovers/hosts.js';
 import { folderWith } from '../settings/folder.js';
 import { hold } from './support.js';
 
 const world = vi.hoisted(() => ({}) as any);
 vi.mock('../../../src/commands/session.js', () => ({ openSession: (_, workspace) => world.open(workspace) }));
-vi.mock('../../../src/commands/add.js', () => ({ addHosts: (invocation, _, names) => world.add(invocation, names) }));
+vi.mock('../../../src/commands/add.js', () => ({
+  addHosts: (invocation, _, names) => world.add(invocation, names),
+  checkHosts: (invocation, _, names) => names.forEach((name) => reportOn(invocation, name)),
+}));
 
 const statePath = '/api/v1/namespaces/kube-system/configmaps/nodejoin';
 const error = (id: string) => ({ id, severity: 'error', fix: 'none', summary: `${id} "here".` }) as any;
@@ -24,8 +28,9 @@ const wait = (minutes: number) => vi.setSystemTime(Date.now() + minutes * 60_000
 beforeEach(() => {
   vi.useFakeTimers({ toFake: ['Date'], now: new Date('2027-03-01T12:00Z') });
   const { api, objects } = fakeApi();
-  const state = { nodes: [clusterNode('host-b', { allocatable: { memory: '1Gi', cpu: '1' } })] };
-  Object.assign(world, { state, objects, fates: {}, pods: [], locks: 0, down: undefined });
+  const nodes = [clusterNode('host-b', { allocatable: { memory: '1Gi', cpu: '1' } })];
+  const state = clusterSnapshot({ nodes, caCertificate: ourCa });
+  Object.assign(world, { state, objects, fates: {}, facts: {}, pods: [], locks: 0, drops: 0, down: undefined });
   world.folder = folderWith({ 'config-sample.yaml': cluster() });
   world.open = async (workspace) => {
     if (world.down) throw world.down;
@@ -39,7 +44,8 @@ beforeEach(() => {
       node,
       lock,
       run,
-      facts: async () => undefined,
+      connections: { drops: () => world.drops },
+      facts: async (name) => hostFacts(world.facts[name]),
     };
   };
   world.add = async (invocation, names) => {
@@ -66,14 +72,15 @@ beforeEach(() => {
 });
 afterEach(() => vi.useRealTimers());
 
-async function tick(settings: string) {
+/** A run that is `killed` does no tidying up. */
+async function tick(settings: string, { killed = false, check = false } = {}) {
   const inventory = join(world.folder, 'nodejoin.yaml');
   writeFileSync(inventory, `version: 1\n${settings}\n`);
   world.batches = [];
   const tidyUps: any[] = [];
   const report: any = { outcome: 'ok', findings: [], hosts: [], notes: [] };
   const invocation: any = {
-    options: { inventory },
+    options: { inventory, check },
     report,
     run: { id: 'run', stateFolder: world.folder },
     ui: { say: () => {} },
@@ -83,14 +90,13 @@ async function tick(settings: string) {
     if (!(thrown instanceof NodejoinError)) throw thrown;
     Object.assign(report, { error: thrown, outcome: thrown.outcome });
   });
-  for (const tidy of tidyUps) await tidy();
+  for (const tidy of killed ? [] : tidyUps) await tidy();
   const outcome = gravest([report.outcome, ...report.hosts.map((host) => host.outcome)]);
   return {
     batches: world.batches,
     outcome,
     line: invocation.output?.text,
     report,
-    isolate: invocation.options.isolate,
   };
 }
 
@@ -101,7 +107,7 @@ test.each([
   ['batchSize: 2, maxPerRun: 4', ['n1', 'n2 n3', 'n4']],
   ['canary: false, maxNodes: 4', ['n1 n2 n3']],
 ])('with {%s} it adds %j', async (limits, batches) => {
-  expect(await tick(due('n[1:8]', limits))).toMatchObject({ batches, outcome: 'ok', isolate: true });
+  expect(await tick(due('n[1:8]', limits))).toMatchObject({ batches, outcome: 'ok' });
 });
 
 test.each([
@@ -158,6 +164,69 @@ test('a host that has been seen as a member is never added again', async () => {
   expect(await tick(due('host-b'))).toMatchObject({ batches: [], line: expect.stringContaining('was a member') });
 });
 
+describe('a host that no run has seen in the cluster', () => {
+  test.each(['now', 'spare'])('is left out, when due %s, if its kubelet has a certificate of it', async (when) => {
+    world.pods = [{ spec: { nodeName: 'host-b', containers: [{ resources: { requests: { memory: '1Ti' } } }] } }];
+    world.facts.n1 = { membership: joined(404) };
+    const settings = `hosts: [{name: n1, due: ${when}}]`;
+    const leftOut = { batches: [], outcome: 'ok', line: expect.stringContaining('n1: was a member') };
+    expect(await tick(settings, { check: true })).toMatchObject(leftOut);
+    expect(world.objects.size).toBe(0);
+    expect(await tick(settings)).toMatchObject(leftOut);
+    world.facts = {};
+    expect(await tick(settings)).toMatchObject(leftOut);
+  });
+
+  test("is left to `add` to judge if it has no certificate, or another cluster's", async () => {
+    world.facts = {
+      n1: { membership: joined(null, { nodeName: null }) },
+      n2: { membership: joined(null, {}, otherCa) },
+    };
+    expect((await tick(due('n[1:2]'))).batches).toEqual(['n1', 'n2']);
+  });
+});
+
+test('a node that is taken out while it is held is not added again', async () => {
+  world.fates.n1 = 'unverified';
+  await tick(due('n1'));
+  world.state.nodes.pop();
+  expect((await tick(due('n1'))).batches).toEqual([]);
+});
+
+test('a held node that `remove` has begun on is not released', async () => {
+  const state = { version: 1, members: [], failures: [], removals: [{ name: 'n1', labels: {}, taints: [] }] };
+  world.objects.set(statePath, { metadata: {}, data: { 'expand.json': JSON.stringify(state) } });
+  world.state.nodes.push(clusterNode('n1', { hold }));
+  expect(await tick(due('n[1:2]'))).toMatchObject({ batches: [], outcome: 'unverified' });
+});
+
+test('a released node whose hooks were cut off goes to `add` again', async () => {
+  world.state.nodes.push(clusterNode('n1', { afterRelease: 'default' }));
+  expect((await tick(due('n1'))).batches).toEqual(['n1']);
+  expect((await tick(due('n1'))).batches).toEqual([]);
+});
+
+test('a join that lost a connection is tried again at once, but not for ever', async () => {
+  const { add } = world;
+  world.fates.n1 = 'failed';
+  world.add = (...args) => {
+    world.drops++;
+    return add(...args);
+  };
+  const tries: number[] = [];
+  for (let run = 0; run < 6; run++) tries.push((await tick(due('n1'))).batches.length);
+  expect(tries).toEqual([1, 1, 1, 1, 0, 0]);
+});
+
+test('the state that the first release wrote is honoured', async () => {
+  const text =
+    '{"version":1,"members":["n1"],"failures":[{"name":"n2","count":1,"at":"2027-03-01T11:59:00.000Z",' +
+    '"cause":"ssh-auth"}],"lastSpareAt":"2027-03-01T11:58:00.000Z"}';
+  world.objects.set(statePath, { metadata: {}, data: { 'expand.json': text } });
+  const { line } = await tick('hosts: [{name: "n[1:2]", due: now}, {name: s1, due: spare}]');
+  expect(line).toMatch(/n1: was a member.*n2: failed with ssh-auth.*cool-down/);
+});
+
 test.each(['{', '{"version":2,"members":[],"failures":[]}', '{"version":1}'])('the state %s stops it', async (text) => {
   world.objects.set(statePath, { metadata: {}, data: { 'expand.json': text } });
   expect(await tick(due('n1'))).toMatchObject({ batches: [], outcome: 'blocked' });
@@ -178,6 +247,20 @@ describe('spares', () => {
     expect((await tick(settings)).batches).toEqual(['s3']);
   });
 
+  test('wait for a later run when a held node has just been released', async () => {
+    world.state.nodes.push(clusterNode('n1', { hold }));
+    expect((await tick(settings)).batches).toEqual(['n1']);
+  });
+
+  test('one whose run died before the join began need not wait for the cool-down', async () => {
+    const { add } = world;
+    world.add = () => Promise.reject(new NodejoinError('killed', { code: 'interrupted', remedy: '' }));
+    await tick(settings, { killed: true });
+    world.add = add;
+    expect((await tick(settings)).batches).toEqual(['s1']);
+    expect((await tick(settings)).batches).toEqual([]);
+  });
+
   test('wait for a later run when a due host has just joined', async () => {
     expect((await tick('hosts: [{name: s1, due: spare}, {name: n1, due: now}]')).batches).toEqual(['n1']);
   });
@@ -193,6 +276,42 @@ describe('spares', () => {
     world.add = add;
     expect((await tick(settings)).batches).toEqual(['s1']);
     expect((await tick(settings)).batches).toEqual([]);
+  });
+});
+
+describe('a pod that is still Pending after a spare has joined for it', () => {
+  const settings = 'hosts: [{name: "s[1:3]", due: spare}]\nexpansion: {spares: {memoryAbove: 100%}}';
+  const condition = { type: 'PodScheduled', message: 'Insufficient memory', lastTransitionTime: '2027-03-01T11:00Z' };
+  const pod = (name: string, memory: string, nodeName?: string) => ({
+    metadata: { namespace: 'ci', name },
+    spec: { nodeName, containers: [{ resources: { requests: { memory } } }] },
+    status: { conditions: [condition] },
+  });
+  const later = (...pods: object[]) => {
+    world.pods = pods;
+    wait(31);
+    return tick(settings);
+  };
+  beforeEach(async () => expect((await later(pod('agent', '2Gi'))).batches).toEqual(['s1']));
+
+  test('gets no second one, under a new name or once the first is taken out', async () => {
+    expect((await later(pod('agent', '2Gi'))).line).toContain('s1 did not help the Pending pod ci/agent');
+    expect((await later(pod('agent-again', '2Gi'))).batches).toEqual([]);
+    world.state.nodes.pop();
+    expect((await later(pod('agent', '2Gi'))).batches).toEqual([]);
+  });
+
+  test.each([
+    ['a replica of it runs there', pod('replica', '2Gi', 's1')],
+    ['other pods have filled that one', pod('other', '7Gi', 's1')],
+    ['another pod needs one', pod('other', '3Gi')],
+  ])('does not stop a second one if %s', async (_, other) => {
+    expect((await later(pod('agent', '2Gi'), other)).batches).toEqual(['s2']);
+  });
+
+  test('is forgotten once it has gone', async () => {
+    await later();
+    expect((await later(pod('agent', '2Gi'))).batches).toEqual(['s2']);
   });
 });
 
@@ -236,6 +355,15 @@ describe('notifications', () => {
       ['failed', 'No control-plane host answers.'],
       ['ok', 'Nothing stops expansion any more.'],
     ]);
+  });
+
+  test('that a killed run owed go out with the next, once', async () => {
+    const { posts, settings } = await receiver();
+    await tick(settings, { killed: true });
+    world.state.nodes.at(-1).afterRelease = 'default';
+    await tick(settings);
+    await tick(settings);
+    expect(posts).toMatchObject([{ added: ['n1'], summary: 'Added n1.' }]);
   });
 
   test('keep any text inside the strings of a template', async () => {

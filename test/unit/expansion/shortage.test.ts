@@ -1,5 +1,6 @@
-import { expect, test } from 'vitest';
-import { reasonToJoin, requestOf, shortageOf } from '../../../src/expansion/shortage.js';
+import { describe, expect, test } from 'vitest';
+import { reasonToJoin, shortageOf } from '../../../src/expansion/shortage.js';
+import { requestOf } from '../../../src/placement/pods.js';
 import { clusterNode } from '../../support/facts.js';
 
 const now = new Date('2027-03-01T12:00Z');
@@ -81,6 +82,33 @@ test.each([
   ["one that does not tolerate the spare's taint", pending(), { taints }],
 ])('no spare joins for %s', (_, pod, host) => {
   expect(reason(pod, host)).toBeUndefined();
+});
+
+describe('what a spare would have for workloads', () => {
+  const gpu = 'nvidia.com/gpu';
+  const worker = (name: string, more = {}, labels = {}) =>
+    clusterNode(name, { capacity: allocatable, allocatable: { memory: '7Gi', cpu: '4', ...more }, labels });
+  const daemon = { ...running({ memory: '1Gi' }), metadata: { ownerReferences: [{ kind: 'DaemonSet' }] } };
+  const joinsFor = (requests: object, peers: any[], others: any[] = []) => {
+    const pods = [pending({ containers: [asking(requests)] }), ...others];
+    return reasonToJoin(shortageOf(peers, pods, limits, now), spare) !== undefined;
+  };
+
+  test("is its size, less what its peers reserve and what their DaemonSets' pods ask for", () => {
+    expect(joinsFor({ memory: '7Gi' }, [worker('host-b')])).toBe(true);
+    expect(joinsFor({ memory: '7500Mi' }, [worker('host-b')])).toBe(false);
+    expect(joinsFor({ memory: '6Gi' }, [worker('host-b')], [daemon])).toBe(true);
+    expect(joinsFor({ memory: '6500Mi' }, [worker('host-b')], [daemon])).toBe(false);
+  });
+
+  test('includes a device only if the workers with its labels all have one', () => {
+    const requests = { memory: '1Gi', [gpu]: '1', 'ephemeral-storage': '1Gi' };
+    const [plain, withGpu] = [worker('host-b'), worker('host-c', { [gpu]: '2' }, spare.labels)];
+    expect(joinsFor(requests, [plain])).toBe(false);
+    expect(joinsFor(requests, [plain, { ...withGpu, labels: { pool: 'ml' } }])).toBe(false);
+    expect(joinsFor(requests, [plain, withGpu])).toBe(true);
+    expect(joinsFor({ ...requests, [gpu]: '4' }, [plain, withGpu])).toBe(false);
+  });
 });
 
 test('init containers count one at a time, and sidecars throughout', () => {
