@@ -7,7 +7,7 @@ function repeatable(flags: string, description: string): Option {
   ]);
 }
 
-function idList(flags: string, description: string): Option {
+export function idList(flags: string, description: string): Option {
   return new Option(flags, description).argParser((value, earlier: string[] | false | undefined) =>
     // --no-fix wins wherever it stands.
     earlier === false ? false : [...(earlier ?? []), ...value.split(',').filter(Boolean)],

@@ -3,7 +3,7 @@ import { Argument, Command, CommanderError, Option } from 'commander';
 import type { Options } from '../commands/options.js';
 import { packageRoot } from '../package-root.js';
 import type { CommandName } from './execute.js';
-import { addFlags } from './flags.js';
+import { addFlags, idList } from './flags.js';
 
 type Start = (name: CommandName, names: string[], options: Omit<Options, 'kkArgs'>) => Promise<void>;
 
@@ -79,8 +79,11 @@ function describeProgram(start: Start): Command {
       'remove host-d --timeout 10m',
     )
       .option(...yes)
+      .option('--check', 'only show what would be evicted, stranded or lost')
       .option('--unreachable', 'drop a dead host without logging in to it')
-      .option('--delete-local-data', "go on although pods' local data will be lost")
+      .option('--delete-local-data', 'give up emptyDirs, and pods that nothing will recreate')
+      .option('--delete-volumes', "give up the volumes on the node's own disks")
+      .addOption(idList('--skip <id>', 'go on despite pods-stranded, last-worker or disruption-budget; repeatable'))
       .option('--timeout <duration>', 'the time limit for draining (default: 5m)'),
     ['files', 'cluster', 'login', 'output'],
   );

@@ -10,8 +10,8 @@ export interface RemovalFacts {
   roles: Role[];
   /** The machine that answered under that name; undefined when it was given up as unreachable. */
   machine: (Standing & { id: string | undefined; addresses: string[] }) | undefined;
-  localData: string[];
-  acceptsLoss: boolean;
+  /** The machine id that an unfinished removal of this name recorded. */
+  formerMachine?: string;
 }
 
 const error = (id: string, summary: string, evidence: string, remedy: string): Problem => ({
@@ -22,15 +22,15 @@ const error = (id: string, summary: string, evidence: string, remedy: string): P
   remedy,
 });
 
-function judgeMachine({ name, node, machine }: RemovalFacts): Problem[] {
+function judgeMachine({ name, node, machine, formerMachine }: RemovalFacts): Problem[] {
   if (!machine) {
-    if (node?.ready) {
+    if (node?.registered && !node.dead) {
       return [
         error(
           'node-alive',
           `${name} is not dead.`,
-          'Its Node is Ready, so its kubelet would register again.',
-          'Leave out --unreachable, or switch the host off and wait until its Node is NotReady.',
+          `Its kubelet still reports${node.ready ? '' : ', though the Node is not Ready'}, so it would register again.`,
+          'Leave out --unreachable, or switch the host off and wait a minute.',
         ),
       ];
     }
@@ -40,13 +40,14 @@ function judgeMachine({ name, node, machine }: RemovalFacts): Problem[] {
       ? [{ id: 'may-register-again', severity: 'warning', summary, evidence: 'nodejoin did not log in to it.', remedy }]
       : [];
   }
-  const nodesMachine = node?.machineId || (typeof node?.hold === 'object' ? node.hold.machine : undefined);
+  const nodesMachine = node?.machineId || (typeof node?.hold === 'object' ? node.hold.machine : formerMachine);
   // Clones share a machine id, so it takes the address too.
   const isNodes =
     nodesMachine === machine.id &&
     (!node?.registered || node.addresses.some((address) => machine.addresses.includes(address)));
   const isElsewhere = ['member', 'held'].includes(machine.state) && machine.verdicts.length > 0;
-  if (!isElsewhere && !['foreign', 'unknown'].includes(machine.state) && (!node || isNodes)) return [];
+  if (!isElsewhere && !['foreign', 'unknown'].includes(machine.state) && (isNodes || !(node ?? formerMachine)))
+    return [];
   return [
     error(
       'wrong-machine',
@@ -57,9 +58,9 @@ function judgeMachine({ name, node, machine }: RemovalFacts): Problem[] {
   ];
 }
 
-/** What stands against taking a host out of the cluster. */
+/** What stands against taking a host out of the cluster, whatever runs on it. */
 export function judgeRemoval(facts: RemovalFacts): Problem[] {
-  const { name, node, roles, localData, acceptsLoss } = facts;
+  const { name, node, roles } = facts;
   const vital = [
     ...new Set([...roles.filter((role) => role !== 'worker'), ...(node?.controlPlane ? ['control-plane'] : [])]),
   ];
@@ -73,14 +74,5 @@ export function judgeRemoval(facts: RemovalFacts): Problem[] {
       ),
     ];
   }
-  const loss = error(
-    'local-data',
-    `Removing ${name} loses data that exists only there.`,
-    `${listOf(localData, 10)}.`,
-    'Move what matters, then run again with --delete-local-data.',
-  );
-  return [
-    ...judgeMachine(facts),
-    ...(localData.length > 0 ? [{ ...loss, severity: acceptsLoss ? ('warning' as const) : loss.severity }] : []),
-  ];
+  return judgeMachine(facts);
 }

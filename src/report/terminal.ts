@@ -25,8 +25,9 @@ function body(report: Report, view: View, withInferred: boolean): string[][] {
     ...report.findings.toSorted(byUrgency).flatMap((finding) => findingLines(finding, view, view)),
     ...report.skipped.flatMap((skip) => skipLines(skip, view)),
   ];
+  // Like findings are shown for one host only, and those of `remove` each name that host's own pods.
   const hosts =
-    report.hosts.length > 1 && !view.verbose
+    report.hosts.length > 1 && !view.verbose && report.command !== 'remove'
       ? [manyHosts(report.hosts, view)]
       : report.hosts.map((host) => oneHost(host, view, { withInferred }));
   return [
@@ -47,6 +48,8 @@ function okVerdict(command: string, hosts: HostReport[]): string {
   }
   if (command === 'remove' && hosts.every(({ actions }) => actions.length === 0))
     return 'not in the cluster; nothing was removed';
+  if (command === 'remove' && hosts.every(({ actions }) => actions.every(({ status }) => status === 'planned')))
+    return 'can be removed, at the cost shown above';
   const verdicts: Record<string, string> = {
     check: 'ready for `nodejoin add`',
     verify: 'verified',
@@ -58,7 +61,7 @@ function okVerdict(command: string, hosts: HostReport[]): string {
 
 /** Where a group of hosts stands, and what to do next. */
 function verdictOf(command: string, outcome: Outcome, hosts: HostReport[]): string {
-  const areHeld = hosts.every(({ state }) => state === 'held');
+  const areHeld = command !== 'remove' && hosts.every(({ state }) => state === 'held');
   switch (outcome) {
     case 'ok':
       return okVerdict(command, hosts);

@@ -138,13 +138,18 @@ describe('adding host-d', () => {
       metadata: { name: 'keep' },
       spec: { minAvailable: 1, selector: { matchLabels: { kind: 'Deployment' } } },
     });
-    expect(errorIds(await expectExit(1, 'remove', 'host-d', '--yes', '--timeout', '1s'))).toEqual(['drain-failed']);
+    const remove = ['remove', 'host-d', '--yes', '--skip', 'pods-stranded'];
+    await waitFor(async () => (await kubectlJson('get', 'pdb', 'keep')).status?.expectedPods === 1);
+    expect(errorIds(await expectExit(3, ...remove))).toEqual(['disruption-budget']);
+    const waiting = [...remove, '--skip', 'disruption-budget', '--timeout', '1s'];
+    expect(errorIds(await expectExit(1, ...waiting))).toEqual(['drain-failed']);
     await kubectl('delete', 'pdb', 'keep');
     expect((await exec('host-d', ['pidof', 'kubelet'])).code).toBe(0);
   });
 
   it('remove leaves the config byte for byte as it was, and a host that is fit to join', async () => {
-    await expectExit(0, 'remove', 'host-d', '--yes');
+    expect(errorIds(await expectExit(3, 'remove', 'host-d', '--yes'))).toEqual(['pods-stranded']);
+    await expectExit(0, 'remove', 'host-d', '--yes', '--skip', 'pods-stranded');
     expect(await readConfig()).toBe(originalConfig);
     expect(await findNode('host-d')).toBeUndefined();
     expect((await nodejoin('check', 'host-d', '--json')).report.hosts[0]).toMatchObject({

@@ -163,6 +163,7 @@ describe.runIf(profile === 'current')('recovery', () => {
       '-p',
       '{"status":{"conditions":[{"type":"Ready","status":"Unknown"}]}}',
     );
+    await kubectl('-n', 'kube-node-lease', 'delete', 'lease', 'host-d');
     const { hosts } = await expectExit(0, 'remove', 'host-d', '--unreachable', '--yes', '--delete-local-data');
     expect(hosts[0].findings).toContainEqual(
       expect.objectContaining({ id: 'may-register-again', severity: 'warning' }),

@@ -1,5 +1,4 @@
 import { describe, expect, it } from 'vitest';
-import { localDataOf } from '../../../src/cluster/drain.js';
 import { inferNodeAddress } from '../../../src/plan/node-address.js';
 import { rankReferences } from '../../../src/plan/reference.js';
 import { obstacleToRelease } from '../../../src/plan/release.js';
@@ -101,7 +100,7 @@ describe('removal', () => {
   const node = clusterNode('host-d', { machineId: 'm' });
   const machine = { state: 'member', verdicts: [], id: 'm', addresses: ['192.0.2.14'] };
   const judge = (more) =>
-    judgeRemoval({ name: 'host-d', node, roles: ['worker'], machine, localData: [], acceptsLoss: false, ...more }).map(
+    judgeRemoval({ name: 'host-d', node, roles: ['worker'], machine, ...more }).map(
       ({ id, severity }) => `${severity} ${id}`,
     );
 
@@ -114,35 +113,10 @@ describe('removal', () => {
     [{ machine: { ...machine, state: 'clash', id: 'another' } }, ['error wrong-machine']],
     [{ node: undefined, machine: { ...machine, state: 'foreign' } }, ['error wrong-machine']],
     [{ machine: undefined }, ['error node-alive']],
-    [{ machine: undefined, node: { ...node, ready: false } }, ['warning may-register-again']],
-    [{ localData: ['a volume'] }, ['error local-data']],
-    [{ localData: ['a volume'], acceptsLoss: true }, ['warning local-data']],
+    [{ machine: undefined, node: { ...node, ready: false } }, ['error node-alive']],
+    [{ machine: undefined, node: { ...node, ready: false, silent: true } }, ['error node-alive']],
+    [{ machine: undefined, node: { ...node, ready: false, silent: true, dead: true } }, ['warning may-register-again']],
+    [{ node: undefined, machine: { ...machine, state: 'fresh' }, formerMachine: 'm' }, []],
+    [{ node: undefined, machine: { ...machine, state: 'fresh' }, formerMachine: 'another' }, ['error wrong-machine']],
   ])('judges case %#', (facts, expected) => expect(judge(facts)).toEqual(expected));
-
-  it('counts as lost only what exists on this node alone', () => {
-    const pod = (name, kind, volumes = []) => ({
-      metadata: { name, namespace: 'n', ownerReferences: kind && [{ kind, controller: true }] },
-      spec: { volumes },
-    });
-    const volume = (name, value) => ({
-      metadata: { name },
-      spec: {
-        claimRef: { namespace: 'n', name },
-        nodeAffinity: {
-          required: { nodeSelectorTerms: [{ matchExpressions: [{ operator: 'In', values: [value] }] }] },
-        },
-      },
-    });
-    const pods = [
-      pod('bare'),
-      pod('cache', 'ReplicaSet', [{ emptyDir: {} }]),
-      pod('web', 'ReplicaSet'),
-      pod('agent', 'DaemonSet', [{ emptyDir: {} }]),
-    ];
-    expect(localDataOf(node, pods, [volume('db', 'host-d'), volume('zonal', 'zone-1')])).toEqual([
-      'the local volume db of n/db',
-      'the pod n/bare, which nothing will recreate',
-      'the emptyDir of n/cache',
-    ]);
-  });
 });

@@ -1,0 +1,59 @@
+// What taking some nodes out, all of them together, does to the cluster's workloads.
+import type { Pod } from 'kubernetes-types/core/v1.js';
+import type { Workloads } from './workloads.js';
+import type { ClusterNode } from '../model/cluster.js';
+import { hasController } from '../placement/pods.js';
+import { strandedAmong, type Stranded } from '../placement/rehome.js';
+import { repels } from '../placement/selectors.js';
+import { budgetsInTheWay, type BudgetInTheWay } from './budgets.js';
+import { evictedFrom, lostVolumesOf, scratchDataOf, volumesOf, type Disks, type LostVolume } from './local-data.js';
+
+export interface Leaver {
+  node: ClusterNode;
+  disks: Disks;
+}
+
+export interface Cost {
+  evicted: Pod[];
+  stranded: Stranded[];
+  budgets: BudgetInTheWay[];
+  scratch: string[];
+  volumes: LostVolume[];
+  /** It runs workloads, and no node that stays does. */
+  isLastWorker: boolean;
+}
+
+function takesWorkloads({ ready, hold, controlPlane, taints }: ClusterNode): boolean {
+  return ready && !hold && !(controlPlane && taints.some(repels));
+}
+
+/** By the name of each node that leaves. */
+export function costsOf(leavers: Leaver[], nodes: ClusterNode[], workloads: Workloads): Map<string, Cost> {
+  const staying = nodes.filter(({ name }) => !leavers.some(({ node }) => node.name === name));
+  const losses = leavers.map(({ node, disks }) => ({
+    node,
+    evicted: evictedFrom(node, workloads),
+    volumes: lostVolumesOf(node, staying, workloads, disks),
+  }));
+  // A volume that is given up is a loss of its own, and does not also count as stranding its pod.
+  const movers = losses.flatMap(({ evicted, volumes }) =>
+    evicted.filter(hasController).map((pod) => ({
+      pod,
+      volumes: volumesOf(pod, workloads).filter((own) => !volumes.some(({ volume }) => volume === own)),
+    })),
+  );
+  const stranded = strandedAmong(movers, staying, workloads.pods);
+  return new Map(
+    losses.map(({ node, evicted, volumes }) => [
+      node.name,
+      {
+        evicted,
+        volumes,
+        stranded: stranded.filter(({ pod }) => evicted.includes(pod)),
+        budgets: node.dead ? [] : budgetsInTheWay(evicted, workloads.budgets),
+        scratch: scratchDataOf(node, workloads),
+        isLastWorker: takesWorkloads(node) && !staying.some((other) => takesWorkloads(other) && !other.unschedulable),
+      },
+    ]),
+  );
+}

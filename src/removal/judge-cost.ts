@@ -1,0 +1,88 @@
+import type { ClusterNode } from '../model/cluster.js';
+import type { Verdict } from '../model/plan.js';
+import { fullName } from '../placement/pods.js';
+import { groupBy } from '../util/collections.js';
+import { count, listOf } from '../util/text.js';
+import type { Cost } from './cost.js';
+
+/** The losses that the operator accepts. `--skip` gives neither. */
+export interface Consent {
+  localData: boolean;
+  volumes: boolean;
+}
+
+function lossVerdicts({ name }: ClusterNode, { scratch, volumes }: Cost, consent: Consent): Verdict[] {
+  const verdicts: Verdict[] = [];
+  if (volumes.length > 0) {
+    verdicts.push({
+      id: 'local-volumes',
+      severity: consent.volumes ? 'warning' : 'error',
+      unwaivable: true,
+      summary: `Removing ${name} parts pods from ${count(volumes.length, 'volume')} on its disks: they would start empty elsewhere, or stay Pending.`,
+      evidence: volumes.map(({ description }) => description).join('\n'),
+      remedy: consent.volumes
+        ? 'The files stay on the host. Delete the claim of each pod that stays Pending.'
+        : 'Move the data, or give it up with --delete-volumes. Its files stay on the host.',
+    });
+  }
+  if (scratch.length > 0) {
+    verdicts.push({
+      id: 'local-data',
+      severity: consent.localData ? 'warning' : 'error',
+      unwaivable: true,
+      summary: `Removing ${name} loses data that exists only there.`,
+      evidence: `${listOf(scratch, Infinity)}.`,
+      remedy: consent.localData
+        ? 'Move what matters first.'
+        : 'Move what matters, then run again with --delete-local-data.',
+    });
+  }
+  return verdicts;
+}
+
+function placementVerdicts({ name, dead, hold }: ClusterNode, { stranded, isLastWorker }: Cost): Verdict[] {
+  const verdicts: Verdict[] = [];
+  if (isLastWorker) {
+    verdicts.push({
+      id: 'last-worker',
+      severity: 'error',
+      summary: `Removing ${name} leaves the cluster with no worker.`,
+      evidence: 'No node that stays is Ready, released and open to workloads.',
+      remedy: 'Add another worker first, or go on with --skip last-worker.',
+    });
+  }
+  if (stranded.length > 0) {
+    // A dead node's pods are down already, and a held one should have had none.
+    const isHarmless = Boolean(dead) || Boolean(hold);
+    const lines = [...groupBy(stranded, ({ why }) => why)].map(([why, group]) => {
+      const names = group.map(({ pod }) => fullName(pod));
+      return `${listOf(names, Infinity)} (${why})`;
+    });
+    verdicts.push({
+      id: 'pods-stranded',
+      severity: isHarmless ? 'warning' : 'error',
+      summary: `${count(stranded.length, 'pod')} of ${name} would have nowhere to go.`,
+      evidence: lines.join('\n'),
+      remedy: `Make room on other nodes, or change those workloads.${isHarmless ? '' : ' To leave them Pending, use --skip pods-stranded.'}`,
+    });
+  }
+  return verdicts;
+}
+
+function budgetVerdicts({ name }: ClusterNode, { budgets }: Cost): Verdict[] {
+  return [...groupBy(budgets, ({ forbids }) => forbids)].map(([forbids, group]) => ({
+    id: 'disruption-budget',
+    severity: forbids ? 'error' : 'warning',
+    summary: forbids
+      ? `A disruption budget forbids draining ${name}.`
+      : `The drain of ${name} will wait for a disruption budget.`,
+    evidence: group.map(({ description }) => description).join('\n'),
+    remedy: forbids
+      ? 'Add a replica or relax the budget. To start the drain and let it wait for that, use --skip disruption-budget.'
+      : 'If those pods are slow to become Ready, raise --timeout.',
+  }));
+}
+
+export function judgeCost(node: ClusterNode, cost: Cost, consent: Consent): Verdict[] {
+  return [...lossVerdicts(node, cost, consent), ...placementVerdicts(node, cost), ...budgetVerdicts(node, cost)];
+}
