@@ -4,16 +4,17 @@ import type { Session } from '../model/session.js';
 import { listOf } from '../util/text.js';
 import { removeAdminKubeconfigs } from './admin-kubeconfig.js';
 import { clean } from './clean.js';
-import { removeCredentialsFromBackups } from './credentials.js';
+import { credentialsOnNode, removeCredentialsFromBackups } from './credentials.js';
 
 /** Cleans a host, and keeps this cluster's credentials out of the backup. Gives a note for the report. */
 export async function cleanUp(session: Session, spec: HostSpec, leftovers: Leftover[]): Promise<string> {
   const shell = await session.shell(spec.name);
   const { caCertificate } = session.cluster;
-  const backup = await clean(shell, leftovers, session.run.id);
+  const backup = await clean(shell, leftovers, session.run.id, await credentialsOnNode(shell, caCertificate));
   if (leftovers.some(({ kind }) => kind === 'admin-kubeconfig')) {
     await removeAdminKubeconfigs(shell, caCertificate, spec.login.user);
   }
+  // From earlier backups, and whatever a pod renewed while the cleaning began.
   await removeCredentialsFromBackups(shell, caCertificate);
   const kept = leftovers.flatMap((leftover) => (leftover.kind === 'containers' ? leftover.keptVolumes : []));
   return `backup in ${backup}${kept.length > 0 ? `; left in Docker's volumes: ${listOf(kept, Infinity)}` : ''}`;

@@ -1,8 +1,11 @@
 #!/bin/sh
-# Removes the leftovers in its arguments, in that order. Follows observe.sh and guards.sh.
+# Usage: CREDENTIALS LEFTOVER...   Removes the leftovers in that order. Follows observe.sh and guards.sh.
 # Whatever is already gone is passed over, so the script can be cut off and run again.
 # shellcheck disable=SC2154 # open_backup sets $backup
 
+# shellcheck disable=SC2034 # guards.sh reads it
+credentials=$1
+shift
 plan=$(printf '%s\n' "$@")
 tab=$(printf '\t')
 

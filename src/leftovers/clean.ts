@@ -101,14 +101,19 @@ async function runGuarded(
   });
 }
 
-/** Removes what `judgeLeftovers` listed, but for credentials, and gives the folder on the host that holds the backup. */
-export async function clean(shell: Shell, leftovers: Leftover[], runId: string): Promise<string> {
+/** Removes leftovers, and gives the folder on the host that holds the backup. The paths of `credentials` stay out of it. */
+export async function clean(
+  shell: Shell,
+  leftovers: Leftover[],
+  runId: string,
+  credentials: string[] = [],
+): Promise<string> {
   const plan = leftovers.toSorted((a, b) => order.indexOf(a.kind) - order.indexOf(b.kind)).map(planLine);
   // As arguments, which arrive whole or not at all. On stdin, a path that was cut off could name its parent folder.
-  return runGuarded(shell, 'remove the leftovers', cleanScript, runId, plan);
+  return runGuarded(shell, 'remove the leftovers', cleanScript, runId, [credentials.join('\n'), ...plan]);
 }
 
-/** Makes sure that a host's kubelet cannot register again, and gives the folder that now holds its credentials. */
+/** Makes sure that a kubelet of this cluster cannot register again. Its credentials go with no backup. */
 export function retireKubelet(shell: Shell, runId: string): Promise<string> {
   return runGuarded(shell, 'retire the kubelet', retireScript, runId);
 }

@@ -1,4 +1,6 @@
 // Finds and destroys files that hold credentials. What they hold stays in memory, and out of every message.
+import { PassThrough } from 'node:stream';
+import { text as textOf } from 'node:stream/consumers';
 import { backupFolder } from '../host/backup.js';
 import processes from '../host/processes.sh';
 import { turnWaitMs, wholeChange } from '../host/whole-change.js';
@@ -31,7 +33,11 @@ export async function findCredentialFiles(
     env: { NODEJOIN_BACKUPS: backupFolder },
     timeoutMs: turnWaitMs + 60_000,
   };
-  const found = linesOf(await mustRun(shell, 'look for credentials', script, options)).map((line): CredentialFile => {
+  // Into a stream of its own, since a failure would quote the output.
+  const stdout = new PassThrough();
+  const output = textOf(stdout);
+  await mustRun(shell, 'look for credentials', script, { ...options, stdout }).finally(() => stdout.end());
+  const found = linesOf(await output).map((line): CredentialFile => {
     const [sort, site = '', path = '', text = ''] = line.split('\t');
     return { sort: sort as CredentialFile['sort'], site, path, text: Buffer.from(text, 'base64').toString() };
   });

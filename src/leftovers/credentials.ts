@@ -8,7 +8,7 @@ import {
   findCredentialFiles,
   rewriteFile,
 } from './credential-files.js';
-import { authoritiesIn } from './kubeconfig.js';
+import { authoritiesIn, withoutCredentials } from './kubeconfig.js';
 
 /** Whether a file is this cluster's, or undefined if it does not say. */
 function isOwn({ sort, text }: CredentialFile, caCertificate: string): boolean | undefined {
@@ -54,6 +54,19 @@ async function eraseOwn(shell: Shell, files: CredentialFile[], caCertificate: st
  */
 export async function removeCredentials(shell: Shell, caCertificate: string, sshUser: string): Promise<string[]> {
   return eraseOwn(shell, await findCredentialFiles(shell, ['homes', 'node', 'backups'], sshUser), caCertificate);
+}
+
+/** The paths among a node's files that hold this cluster's credentials and nothing else of worth. */
+export async function credentialsOnNode(shell: Shell, caCertificate: string): Promise<string[]> {
+  const files = await findCredentialFiles(shell, ['node'], 'root');
+  const isOwnNode = files.some((file) => isOwn(file, caCertificate));
+  return files
+    .filter((file) =>
+      file.sort === 'kubeconfig'
+        ? withoutCredentials(file.text, caCertificate, 'any') === null
+        : file.sort !== 'authority' && (isOwn(file, caCertificate) ?? isOwnNode),
+    )
+    .map(({ path }) => path);
 }
 
 export async function removeCredentialsFromBackups(shell: Shell, caCertificate: string): Promise<string[]> {

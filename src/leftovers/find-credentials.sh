@@ -48,8 +48,8 @@ for place in $1; do
   case $place in
     homes)
       for user in root "$2" "${SUDO_USER:-root}"; do
-        home=$(getent passwd "$user" | cut -d : -f 6)
-        kubeconfigs "${home:-/root}/.kube/config" -maxdepth 0
+        config=$(home_kubeconfig "$user")
+        if [ -n "$config" ]; then kubeconfigs "$config" -maxdepth 0; fi
       done
       ;;
     node)
@@ -57,7 +57,7 @@ for place in $1; do
       node_files
       ;;
     backups)
-      for site in "$NODEJOIN_BACKUPS"/*/files; do
+      for site in "$NODEJOIN_BACKUPS"/*/files "$NODEJOIN_BACKUPS"/*/replaced; do
         [ -d "$site" ] || continue
         kubeconfigs "$site" -name 'pods*' -prune -o
         node_files

@@ -1,7 +1,7 @@
 #!/bin/sh
 # What cleaning and retiring the kubelet share: the last checks, the backup, and the only code that moves a file.
 # Follows observe.sh and backup.sh.
-# shellcheck disable=SC2154 # open_backup sets $backup
+# shellcheck disable=SC2154 # open_backup sets $backup, and the script that follows sets $credentials
 
 fail() {
   printf '%s\n' "$*" >&2
@@ -54,11 +54,21 @@ free_name() {
   printf '%s\n' "$candidate"
 }
 
+# $credentials has a path on each line. Those at or below the given one go, with no backup.
+destroy_credentials_within() {
+  printf '%s\n' "$credentials" | while IFS= read -r credential; do
+    case $credential/ in "$1"/*) rm -rf --one-file-system "$credential" || exit ;; esac
+  done || fail "cannot remove the credentials in $1"
+}
+
 # Across file systems the copy is whole before anything is deleted, so being cut off loses nothing.
 move_to_backup() {
   [ -e "$1" ] || [ -L "$1" ] || return 0
   real=$(readlink -m "${1%/*}")/${1##*/}
   refuse_if_found live-volume-mounts "$(mounts_within "$real" | cut -d ' ' -f 2-)"
+  destroy_credentials_within "$1"
+  destroy_credentials_within "$real"
+  [ -e "$real" ] || [ -L "$real" ] || return 0
   mkdir -p "$backup/files${1%/*}" || fail "cannot write to $backup"
   if [ "$(stat -c %d "${real%/*}/")" = "$(stat -c %d "$backup")" ]; then
     mv "$real" "$(free_name "files$1")" || fail "cannot move $1 to $backup"
@@ -102,8 +112,8 @@ LIST
 # The drop-in by which a kubelet registers held is nodejoin's own, so it needs no backup.
 remove_hold() {
   hold=/etc/systemd/system/kubelet.service.d/99-nodejoin-hold.conf
-  [ -e "$hold" ] || return 0
-  rm -f "$hold" || fail "cannot remove $hold"
+  [ -e "$hold" ] || [ -e "$hold.new" ] || return 0
+  rm -f "$hold" "$hold.new" || fail "cannot remove $hold"
   systemctl daemon-reload
 }
 

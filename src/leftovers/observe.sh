@@ -26,6 +26,15 @@ kubelet_kubeconfigs() {
   done
 }
 
+# Prints a user's kubeconfig, unless it is on a network share, where it is other machines' too.
+home_kubeconfig() {
+  home=$(getent passwd "$1" | cut -d : -f 6)
+  case $(stat -f -c %T "${home:-/root}/.kube/config" 2>/dev/null) in
+    '' | nfs* | cifs | smb* | ceph | fuse* | afs | lustre | gpfs) ;;
+    *) printf '%s\n' "${home:-/root}/.kube/config" ;;
+  esac
+}
+
 kubelet_folders() {
   {
     echo /var/lib/kubelet

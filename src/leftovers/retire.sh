@@ -1,7 +1,9 @@
 #!/bin/sh
-# Stops the kubelet for good and takes its credentials away. Follows observe.sh and guards.sh.
+# Stops the kubelet for good and destroys its credentials. Follows observe.sh and guards.sh.
 
 refuse_other_roles
+# shellcheck disable=SC2034 # guards.sh reads it
+credentials=$(kubelet_kubeconfigs; printf '%s\n' /var/lib/kubelet/pki/kubelet*)
 start_backup
 retire_kubelet
 remove_hold

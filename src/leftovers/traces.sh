@@ -66,9 +66,10 @@ done
   if docker_runs; then docker -H unix:///var/run/docker.sock ps -a --format '{{.Names}}'; fi
 } | grep -xE "$daemons" | sed 's/^/daemon /'
 
-for home in /root "$(getent passwd "${SUDO_USER:-root}" | cut -d : -f 6)"; do
-  sed -n 's/^[ -]*"\{0,1\}client-certificate-data"\{0,1\}: *//p' "$home/.kube/config" 2>/dev/null | tr -d "\"',\r" |
-    while read -r certificate; do printf 'certificate home\t%s\t%s\n' "$home/.kube/config" "$certificate"; done
+for user in root "${SUDO_USER:-root}"; do
+  config=$(home_kubeconfig "$user")
+  sed -n 's/^[ -]*"\{0,1\}client-certificate-data"\{0,1\}: *//p' "$config" 2>/dev/null | tr -d "\"',\r" |
+    while read -r certificate; do printf 'certificate home\t%s\t%s\n' "$config" "$certificate"; done
 done | sort -u
 for file in "$backups"/*/files/var/lib/kubelet/pki*/kubelet-client-[0-9]*.pem; do
   [ -f "$file" ] || continue

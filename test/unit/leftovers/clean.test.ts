@@ -164,8 +164,9 @@ describe.runIf(canSandbox('ip'))('clean', () => {
 describe.runIf(canSandbox())('retireKubelet', () => {
   it('takes the credentials although a volume is mounted', async () => {
     const host = await hostWith(`${oldKubelet}\n${mountVolume}\n${idle('kubelet')}`);
-    const backup = await retireKubelet(host, 'r');
-    expect(await host.sh(`cat ${backup}/files/etc/kubernetes/kubelet.conf '${volume}/file'`)).toBe('old\nprecious\n');
+    await host.sh(files('/var/lib/kubelet/pki/kubelet.key'));
+    await retireKubelet(host, 'r');
+    expect(await host.sh(`find /var/lib/nodejoin -type f -name 'kubelet*'; cat '${volume}/file'`)).toBe('precious\n');
     expect(await host.sh('ls /etc/kubernetes /var/lib/kubelet; cat /proc/[0-9]*/comm')).not.toMatch(
       /^(kubelet(\.conf)?|pki)$/m,
     );

@@ -11,7 +11,7 @@ import { retireKubelet } from '../../../src/leftovers/clean.js';
 import { removeCredentials } from '../../../src/leftovers/credentials.js';
 import { judgeLeftovers } from '../../../src/leftovers/judge.js';
 import { candidate, clusterSnapshot } from '../../support/facts.js';
-import { leftoverFacts, put } from '../../support/host-scripts.js';
+import { leftoverFacts, put, standIn } from '../../support/host-scripts.js';
 import { canSandbox, sandbox } from '../../support/sandbox.js';
 
 function newCluster(name) {
@@ -94,6 +94,19 @@ describe.runIf(canSandbox('openssl', 'getent', 'ip'))('credentials', () => {
     expect(await host.sh(`cat ${rootConfig}`)).toBe(files()[rootConfig]);
   });
 
+  it('leaves a home on a network share, which other machines use', async () => {
+    const host = await newHost({ [opsConfig]: kubeconfig(ours, login(ours, 'admin')) });
+    await standIn(host, 'stat', 'echo nfs');
+    expect(await removeAdminKubeconfigs(host, ours.ca, 'ops')).toEqual([]);
+  });
+
+  it('quotes no credential when the search is killed', async () => {
+    const host = await newHost({ [rootConfig]: kubeconfig(ours, login(ours, 'admin')) });
+    const run = async (script, options) => ({ ...(await host.run(script, options)), code: 137 });
+    const error = await removeAdminKubeconfigs({ name: 'host-d', run }, ours.ca, 'ops').catch((error) => error);
+    expect([error.message, error.evidence]).toEqual(['Could not look for credentials on host-d: exit code 137', '']);
+  });
+
   it('keeps the other clusters of a merged file, and makes none of them current', async () => {
     const [a, b] = [entries(ours, login(ours, 'admin'), 'a'), entries(theirs, login(theirs, 'admin'), 'b')];
     const both = (key) => [...a[key], ...b[key]];
@@ -134,6 +147,24 @@ describe.runIf(canSandbox('openssl', 'getent', 'ip'))('credentials', () => {
   it("keeps a backup's keys when nothing says whose they are", async () => {
     const key = '/var/lib/nodejoin/backup/2024-a/files/var/lib/kubelet/pki/kubelet.key';
     expect(await removeCredentials(await newHost({ [key]: 'key' }), ours.ca, 'ops')).toEqual([]);
+  });
+
+  it("puts none into a backup even for a moment, and all of another cluster's", async () => {
+    const cluster = { ...clusterSnapshot(), caCertificate: ours.ca };
+    const cleanUntilCut = async (owner) => {
+      const host = await newHost(nodeFiles(owner));
+      const [{ action }] = judgeLeftovers(candidate('host-d', await leftoverFacts(host)), cluster).verdicts;
+      const run = async (script, options) => {
+        const result = await host.run(script, options);
+        if (/^backup /m.test(result.stdout)) throw new Error('cut');
+        return result;
+      };
+      const session = { cluster, run: { id: 'r' }, shell: async () => ({ name: 'host-d', run }) } as any;
+      await expect(applyAction(session, candidate('host-d'), {} as any, action, () => {})).rejects.toThrow('cut');
+      return host.holding(owner);
+    };
+    expect(await cleanUntilCut(ours)).toEqual([]);
+    expect(await cleanUntilCut(theirs)).toEqual(Array(7).fill(expect.stringContaining('/backup/')));
   });
 
   it.each([
