@@ -5,7 +5,7 @@ status=0
 for path in "$@"; do
   if [ -L "$path" ] || [ ! -d "$path" ]; then
     rm -f "$path" || status=1
-  elif [ -n "$(mounts_within "$path" | cut -d ' ' -f 2- | grep -vxF "$path")" ]; then
+  elif mounts_within "$path" | cut -d ' ' -f 2- | grep -qvxF "$path"; then
     echo "a file system is mounted below $path" >&2
     status=1
   else

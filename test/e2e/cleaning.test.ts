@@ -155,7 +155,8 @@ describe('clean', () => {
     expect(await sh('host-d', 'cat /srv/volume/data.txt')).toContain('The only copy');
     expect(await sh('host-d', container.pid)).toBe(pid);
     expect(await sh('host-d', container.all)).toBe('mine\n');
-    const secrets = "grep -rlE 'PRIVATE KEY|client-key|token:' /var/lib/nodejoin /var/lib/kubelet /etc/kubernetes || true";
+    const secrets =
+      "grep -rlE 'PRIVATE KEY|client-key|token:' /var/lib/nodejoin /var/lib/kubelet /etc/kubernetes || true";
     expect(await sh('host-d', secrets)).toBe('');
     expect(await sh('host-d', 'systemctl show -p LoadState kubelet')).toBe('LoadState=not-found\n');
     expect(await networkOf('host-d')).not.toMatch(/KUBE|cni0|cbr0|flannel|nodelocaldns/i);
