@@ -11,8 +11,9 @@ import { scrubbed } from '../report/scrub.js';
 import { plainStyle, styleFor } from '../report/style.js';
 import { renderPlan, renderReport } from '../report/terminal.js';
 import { createUi } from '../report/ui.js';
-import { rememberNames } from '../util/secrets.js';
-import { outputFailure, writeResult, type OutputStream } from './output.js';
+import { rememberNames, rememberSecret } from '../util/secrets.js';
+import { secretsWithin } from '../util/spot-secrets.js';
+import { deliver } from './output.js';
 import { listenForSignals } from './signals.js';
 
 // These ask nothing and draw nothing, so that a timer's idle run is one line.
@@ -57,16 +58,6 @@ function writeJunit(invocation: Invocation, file: string): void {
     invocation.ui.say(`Could not write the JUnit report: ${messageOf(error)}`);
     invocation.report.outcome = gravest([invocation.report.outcome, 'failed']);
   }
-}
-
-/** A result that did not arrive is a failure, whatever the run achieved. */
-async function deliver(report: Report, stream: OutputStream, text: string | Buffer): Promise<void> {
-  const warn = (line: string): Promise<void> => writeResult(process.stderr, line).catch(() => undefined);
-  await warn('');
-  await writeResult(stream, text).catch(async (error: unknown) => {
-    report.outcome = gravest([report.outcome, 'failed']);
-    await warn(outputFailure(error));
-  });
 }
 
 async function execute(name: string, load: () => Promise<Command>, names: string[], options: Options): Promise<never> {
@@ -140,7 +131,7 @@ async function execute(name: string, load: () => Promise<Command>, names: string
   const result = options.json
     ? `${JSON.stringify(document, null, 2)}\n`
     : (ownText ?? gap + renderReport(scrubbed(report), viewOf(stream), shownPlan));
-  await deliver(report, stream, result);
+  if (!(await deliver(stream, result))) report.outcome = gravest([report.outcome, 'failed']);
   process.exit(report.outcome === 'interrupted' ? (interruption.exitCode() ?? 130) : exitCodes[report.outcome]);
 }
 
@@ -150,6 +141,8 @@ export function runCommand(name: CommandName, names: string[], options: Options)
 
 /** A command line that cannot be read ends like any other bad input. `name` is empty if it names no command. */
 export function refuseUsage(name: string, message: string, json: boolean): Promise<never> {
+  // The message quotes an unknown option whole, be it --password=….
+  secretsWithin(process.argv.slice(2).join(' ')).forEach(rememberSecret);
   const error = invalidInput(message, { code: 'usage', remedy: `See \`nodejoin ${name}${name && ' '}--help\`.` });
   return execute(name, () => Promise.reject(error), [], { json, kkArgs: [] });
 }

@@ -9,7 +9,7 @@ type Start = (name: CommandName, names: string[], options: Omit<Options, 'kkArgs
 
 const yes = ['-y, --yes', 'do not ask'] as const;
 
-function describeProgram(start: Start): Command {
+function describeProgram(start: Start, print: (text: string) => void): Command {
   const { version } = JSON.parse(readFileSync(`${packageRoot}/package.json`, 'utf8')) as { version: string };
   const program = new Command('nodejoin')
     .description(
@@ -21,7 +21,7 @@ function describeProgram(start: Start): Command {
       '\nExample, in the folder that holds kk and config-sample.yaml:\n  nodejoin check host-d\n  nodejoin add host-d',
     )
     .exitOverride()
-    .configureOutput({ outputError: () => undefined });
+    .configureOutput({ outputError: () => undefined, writeOut: print });
 
   const declare = (parent: Command, usage: string, summary: string, example: string): Command => {
     const command = parent
@@ -95,6 +95,7 @@ function describeProgram(start: Start): Command {
       'expand -i /etc/nodejoin/nodejoin.yaml --check',
     )
       .option('--check', 'only show what it would do')
+      .addOption(new Option('--var-file <file>', 'the variables that `schedule --install` has kept').hideHelp())
       .addOption(new Option(...yes).hideHelp()),
     ['files', 'cluster', 'join', 'fixes', 'output'],
   );
@@ -134,9 +135,15 @@ function describeProgram(start: Start): Command {
     .addArgument(new Argument('<shell>').choices(['bash', 'zsh']))
     .addHelpText('after', '\nExample:\n  nodejoin completion bash > /etc/bash_completion.d/nodejoin')
     .action(async (shell: 'bash' | 'zsh') => {
-      process.stdout.write((await import('./completion.js')).completionScript(program, shell));
+      print((await import('./completion.js')).completionScript(program, shell));
     });
   return program;
+}
+
+async function refuse(program: Command, error: CommanderError, own: string[]): Promise<never> {
+  const name = program.commands.find((command) => command.name() === own[0])?.name() ?? '';
+  const message = error.code === 'commander.help' ? 'no command was given' : error.message.replace(/^error: /, '');
+  return (await import('./execute.js')).refuseUsage(name, message, own.includes('--json'));
 }
 
 export async function runProgram(words: string[]): Promise<void> {
@@ -144,14 +151,13 @@ export async function runProgram(words: string[]): Promise<void> {
   const [own, kkArgs] = [words.slice(0, split), words.slice(split + 1)];
   const start: Start = async (name, names, options) =>
     (await import('./execute.js')).runCommand(name, names, { ...options, kkArgs });
-  const program = describeProgram(start);
+  let printed = '';
+  const program = describeProgram(start, (text) => (printed += text));
   try {
     await program.parseAsync(own, { from: 'user' });
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
-    if (error.exitCode === 0) return;
-    const name = program.commands.find((command) => command.name() === own[0])?.name() ?? '';
-    const message = error.code === 'commander.help' ? 'no command was given' : error.message.replace(/^error: /, '');
-    await (await import('./execute.js')).refuseUsage(name, message, own.includes('--json'));
+    if (error.exitCode !== 0) await refuse(program, error, own);
   }
+  if (!(await (await import('./output.js')).deliver(process.stdout, printed))) process.exitCode = 1;
 }
