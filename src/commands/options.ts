@@ -10,6 +10,8 @@ export interface Options {
   inventory?: string;
   playbook?: string;
   var?: string[];
+  /** Where an installed timer keeps its `--var`s. */
+  varFile?: string;
   kubeconfig?: string;
 
   address?: string;

@@ -1,6 +1,6 @@
 import { homedir, userInfo } from 'node:os';
 import { delimiter, isAbsolute, join, resolve } from 'node:path';
-import { installedTimers, installTimer, uninstallTimer, unitName } from '../expansion/systemd.js';
+import { installedTimers, installTimer, uninstallTimer, unitName, variablesFile } from '../expansion/systemd.js';
 import { renderCron, renderUnits, type Job } from '../expansion/units.js';
 import { invalidInput } from '../model/errors.js';
 import { withoutFix } from '../model/report.js';
@@ -16,17 +16,25 @@ import { timerWarnings } from './phases/timer-needs.js';
 import { needInventory, openWorkspace, variablesOf, type Workspace } from './workspace.js';
 
 /** Every local user can read a unit, through systemctl if not as a file, and sees a command line in ps. */
-function refuseSecrets(options: Options): void {
-  const variables = Object.entries(variablesOf(options));
-  const [name] = variables.find((variable) => secretsOfVariable(...variable).length > 0) ?? [];
-  if (!name && secretsWithin(options.kkArgs.join(' ')).length === 0) return;
-  const what = name ? `--var ${name}` : 'An argument for kk';
-  throw invalidInput(`${what} seems to hold a secret, and every user of this machine could read it in the timer.`, {
+function refuseUnfit(options: Options): void {
+  const exposed = 'seems to hold a secret, and every user of this machine could read it in the timer.';
+  for (const [name, value] of Object.entries(variablesOf(options))) {
+    const remedy = `Set it in the playbook, a secret as vars: { ${name}: { file: PATH } }.`;
+    if (value.includes('\n'))
+      throw invalidInput(`--var ${name} holds a line break, which a timer cannot take.`, { code: 'usage', remedy });
+    if (!options.install && secretsOfVariable(name, value).length > 0)
+      throw invalidInput(`--var ${name} ${exposed}`, { code: 'usage', remedy: `${remedy} Or use --install.` });
+  }
+  if (secretsWithin(options.kkArgs.join(' ')).length === 0) return;
+  throw invalidInput(`An argument for kk ${exposed}`, {
     code: 'usage',
-    remedy: name
-      ? `Set it in the playbook: vars: { ${name}: { file: PATH } }.`
-      : 'Set it in the KubeKey config, or under cluster.kkArgs in the inventory.',
+    remedy: 'Set it in the KubeKey config, or under cluster.kkArgs in the inventory.',
   });
+}
+
+function variableFlags({ var: assignments = [], install }: Options, inventory: Inventory): string[] {
+  if (install && assignments.length > 0) return ['--var-file', variablesFile(unitName(inventory.path))];
+  return assignments.flatMap((assignment) => ['--var', assignment]);
 }
 
 function jobFor(options: Options, { config, playbook }: Workspace, inventory: Inventory, everyMs: number): Job {
@@ -40,7 +48,7 @@ function jobFor(options: Options, { config, playbook }: Workspace, inventory: In
       ...flag('--kk-config', options.kkConfig && config?.kkConfigPath),
       ...flag('--playbook', options.playbook && playbook.source),
       ...flag('--kubeconfig', options.kubeconfig && resolve(options.kubeconfig)),
-      ...(options.var ?? []).flatMap((assignment) => ['--var', assignment]),
+      ...variableFlags(options, inventory),
       ...(options.kkArgs.length > 0 ? ['--', ...options.kkArgs] : []),
     ],
     folder: process.cwd(),
@@ -83,7 +91,7 @@ export const schedule: Command = async (invocation) => {
     });
   }
   const everyMs = parseTimeLimit(options.every);
-  refuseSecrets(options);
+  refuseUnfit(options);
   const inventory = await needInventory(options);
   const workspace = await openWorkspace(options, inventory);
   const job = jobFor(options, workspace, inventory, everyMs);
@@ -99,7 +107,7 @@ export const schedule: Command = async (invocation) => {
   }
   const name = unitName(inventory.path);
   const units = renderUnits(name, job);
-  if (options.install) await installTimer(name, units);
+  if (options.install) await installTimer(name, units, options.var ?? []);
   const text = options.install
     ? `Installed ${name}.timer, which runs every ${options.every}. Its log: journalctl -u ${name}\n`
     : Object.entries(units)

@@ -4,6 +4,7 @@ import { dirname, join, resolve } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { lockFile } from '../cluster/file-lock.js';
 import { thisHolder } from '../cluster/holder.js';
+import { readAssignments } from '../expansion/timer-variables.js';
 import { readKubeKeyConfig } from '../kubekey-config/file.js';
 import { finishPendingEdit, hasPendingEdit } from '../kubekey-config/pending-edit.js';
 import { hasCode, invalidInput } from '../model/errors.js';
@@ -78,9 +79,9 @@ export async function openConfig(
   return beside ? readKubeKeyConfig(config.path, beside) : config;
 }
 
-export function variablesOf({ var: assignments = [] }: Options): Record<string, string> {
+export function variablesOf({ var: typed = [], varFile }: Options): Record<string, string> {
   return Object.fromEntries(
-    assignments.map((text, index) => {
+    [...(varFile ? readAssignments(varFile) : []), ...typed].map((text, index) => {
       const [, name, value = ''] = /^([A-Za-z_]\w*)=(.*)$/s.exec(text) ?? [];
       if (name) return [name, value];
       throw invalidInput(`The --var at position ${index + 1} is not an assignment.`, {

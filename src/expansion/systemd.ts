@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { invalidInput, NodejoinError } from '../model/errors.js';
 import { runLocal } from '../util/local-process.js';
 import { overwrite } from '../util/overwrite.js';
+import { keepAssignments } from './timer-variables.js';
 import { markOf } from './units.js';
 
 const unitFolder = '/etc/systemd/system';
@@ -63,9 +64,14 @@ async function systemctl(...args: string[]): Promise<void> {
   });
 }
 
-export async function installTimer(name: string, units: Record<string, string>): Promise<void> {
+export function variablesFile(name: string): string {
+  return join(unitFolder, `${name}.vars`);
+}
+
+export async function installTimer(name: string, units: Record<string, string>, assignments: string[]): Promise<void> {
   needSystemd();
-  for (const [unit, text] of Object.entries(units)) await overwrite(join(unitFolder, unit), text, 0o644);
+  await keepAssignments(variablesFile(name), assignments);
+  for (const [unit, text] of Object.entries(units)) await overwrite(join(unitFolder, unit), text, { modeIfNew: 0o644 });
   await systemctl('daemon-reload');
   await systemctl('enable', `${name}.timer`);
   await systemctl('restart', `${name}.timer`);
@@ -78,7 +84,7 @@ export async function uninstallTimer(name: string): Promise<void> {
     await systemctl('stop', `${name}.timer`);
     await systemctl('disable', `${name}.timer`);
   }
-  for (const type of ['timer', 'service']) rmSync(join(unitFolder, `${name}.${type}`), { force: true });
+  for (const type of ['vars', 'timer', 'service']) rmSync(join(unitFolder, `${name}.${type}`), { force: true });
   await systemctl('daemon-reload');
   // This fails where the last run did not, which leaves nothing to forget.
   await runLocal('systemctl', ['reset-failed', `${name}.service`], { timeoutMs: 60_000 });

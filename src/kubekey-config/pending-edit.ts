@@ -5,7 +5,8 @@ import { lstatSync, realpathSync } from 'node:fs';
 import { open, readFile, readlink, rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { errnoOf, invalidInput, messageOf, NodejoinError } from '../model/errors.js';
-import { overwrite, padding } from '../util/overwrite.js';
+import { overwrite } from '../util/overwrite.js';
+import { Source } from '../yaml/source.js';
 
 function markOf(path: string): string {
   const real = realpathSync(path);
@@ -13,6 +14,10 @@ function markOf(path: string): string {
 }
 
 const newTextOf = (backupPath: string): string => `${backupPath}.pending`;
+
+function rewrite(path: string, bytes: Buffer): Promise<void> {
+  return overwrite(path, bytes, { blankLine: new Source(path, bytes).encode('\n') });
+}
 
 async function syncFolderOf(path: string): Promise<void> {
   const folder = await open(dirname(path), 'r');
@@ -31,7 +36,7 @@ function isHalfway(now: Buffer, before: Buffer, after: Buffer): boolean {
   const [shorter, longer] = [Math.min(before.length, after.length), Math.max(before.length, after.length)];
   if (now.length < shorter || now.length > longer || now.equals(before)) return false;
   // After a power cut, what was not written yet reads as zeros.
-  const isFiller = (byte: number, at: number): boolean => at >= shorter && (byte === padding || byte === 0);
+  const isFiller = (byte: number, at: number): boolean => at >= shorter && (byte === 0x0a || byte === 0);
   return now.every((byte, at) => byte === before[at] || byte === after[at] || isFiller(byte, at));
 }
 
@@ -57,10 +62,10 @@ export async function editInPlace(path: string, before: Buffer, after: Buffer, b
     throw error;
   }
   try {
-    await overwrite(path, after);
+    await rewrite(path, after);
   } catch (error) {
     // If this fails as well, the mark stays for the next run.
-    if (isHalfway(await readFile(path), before, after)) await overwrite(path, before);
+    if (isHalfway(await readFile(path), before, after)) await rewrite(path, before);
     await forgetEdit(path, backupPath);
     throw error;
   }
@@ -86,7 +91,7 @@ export async function finishPendingEdit(path: string): Promise<void> {
     const [before, after] = await Promise.all(
       [backupPath, newTextOf(backupPath)].map((file) => readFile(file).catch(unlessGone)),
     );
-    if (before && after && isHalfway(await readFile(path), before, after)) await overwrite(path, after);
+    if (before && after && isHalfway(await readFile(path), before, after)) await rewrite(path, after);
     await forgetEdit(path, backupPath);
   } catch (error) {
     throw invalidInput(`A run was cut off while it edited ${path}, and this one cannot finish: ${messageOf(error)}`, {

@@ -1,13 +1,15 @@
 import { constants } from 'node:fs';
 import { open } from 'node:fs/promises';
 
-export const padding = 0x0a;
-
 /**
  * Gives a text file new content and keeps the file itself, and with it its owner, ACL, labels and hard links. It is
  * never emptied: between any two steps it holds the old text or the new, followed by blank lines.
  */
-export async function overwrite(path: string, content: Buffer | string, modeIfNew = 0o600): Promise<void> {
+export async function overwrite(
+  path: string,
+  content: Buffer | string,
+  { modeIfNew = 0o600, blankLine = Buffer.from('\n') }: { modeIfNew?: number; blankLine?: Buffer } = {},
+): Promise<void> {
   const bytes = Buffer.from(content);
   const file = await open(path, constants.O_RDWR | constants.O_CREAT, modeIfNew);
   const writeAt = async (start: number, part: Buffer): Promise<void> => {
@@ -17,7 +19,7 @@ export async function overwrite(path: string, content: Buffer | string, modeIfNe
   };
   try {
     const { size } = await file.stat();
-    const blankLines = Buffer.alloc(Math.abs(bytes.length - size), padding);
+    const blankLines = Buffer.alloc(Math.abs(bytes.length - size), blankLine);
     if (bytes.length > size) {
       // Room first, so that a full disk fails while the old text is whole.
       await writeAt(size, blankLines)

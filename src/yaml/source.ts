@@ -136,7 +136,7 @@ export class Source {
     return Buffer.concat([...parts, this.bytes.subarray(copied)]);
   }
 
-  private encode(text: string): Buffer {
+  encode(text: string): Buffer {
     if (this.encoding === 'utf-16be') return Buffer.from(text, 'utf16le').swap16();
     return Buffer.from(text, this.encoding === 'utf-16le' ? 'utf16le' : 'utf8');
   }
