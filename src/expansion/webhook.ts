@@ -2,9 +2,9 @@ import { createHash } from 'node:crypto';
 import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { errnoOf, messageOf } from '../model/errors.js';
-import type { SecretRef, Webhook } from '../model/settings.js';
+import type { Webhook } from '../model/settings.js';
 import { fillBody } from '../settings/body-template.js';
-import { readSecret } from '../settings/secrets.js';
+import { reveal } from '../settings/secrets.js';
 import { unique } from '../util/collections.js';
 import { overwrite } from '../util/overwrite.js';
 import { redactProse, redactValues } from '../util/secrets.js';
@@ -58,16 +58,15 @@ function privateParts(url: string, headers: string[], body = ''): string[] {
     .filter((segment, at, all) => at === all.length - 1 || !/^[a-z]{0,12}$/.test(segment));
   const credentials = headers.map((value) => value.replace(/^\w+ +/, ''));
   const parts = [url, path, ...segments, ...values, ...new URLSearchParams(query).values(), ...headers, ...credentials];
-  return [...parts.filter((part) => part.length >= 4), ...secretsWithin(body)];
+  return [...parts.filter((part) => part.length >= 4), ...[url, body].flatMap(secretsWithin)];
 }
 
 /** Gives the cause of a failure. */
 async function post(webhook: Webhook, event: ExpansionEvent): Promise<string | undefined> {
-  const reveal = (value: string | SecretRef): string => (typeof value === 'string' ? value : readSecret(value).trim());
   let secrets: string[] = [];
   try {
-    const url = reveal(webhook.url);
-    const given = Object.entries(webhook.headers).map(([name, value]) => [name, reveal(value)] as const);
+    const url = reveal(webhook.url).trim();
+    const given = Object.entries(webhook.headers).map(([name, value]) => [name, reveal(value).trim()] as const);
     secrets = privateParts(
       url,
       given.map(([, value]) => value),

@@ -53,18 +53,18 @@ function refuseUnseenDocument({ reader, documents, main }: Layout): void {
   }
 }
 
-function wrongKind(source: Source, documents: YamlDocument[]): NodejoinError {
+export function wrongKind(source: Source, documents: YamlDocument[], kinds: string[], remedy: string): NodejoinError {
   const found = documents.map(({ root }) => valueAt(root, 'kind')).find(textOf);
   const kind = textOf(found);
-  const meant = kind && closest(kind.normalize('NFKC'), ['Cluster', 'Inventory']);
-  const remedy =
+  const meant = kind && closest(kind.normalize('NFKC'), kinds);
+  const next =
     kind === 'Config'
       ? "This is kk 4's Config: pass it as --kk-config, and the Inventory as --config."
       : meant
         ? `Did you mean ${meant}?`
-        : 'Pass the file that you give to kk as -f, or to kk 4 as -i.';
-  const message = `The file has no document of kind Cluster or Inventory${kind ? `; its kind is ${kind}` : ''}.`;
-  return source.invalid(found?.start ?? 0, 'config-invalid', message, remedy);
+        : remedy;
+  const message = `The file has no document of kind ${kinds.join(' or ')}${kind ? `; its kind is ${kind}` : ''}.`;
+  return source.invalid(found?.start ?? 0, 'config-invalid', message, next);
 }
 
 export function documentsOf(source: Source): YamlDocument[] {
@@ -85,7 +85,14 @@ export function layoutOf({ path, bytes }: { path: string; bytes: Buffer }): Layo
   refuseTooManyHosts(source, addresses.length, addresses[mostHosts]?.index ?? 0);
   const documents = documentsOf(source);
   const [main, second] = documents.filter((document) => /^(Cluster|Inventory)$/.test(kindOf(document) ?? ''));
-  if (!main) throw wrongKind(source, documents);
+  if (!main) {
+    throw wrongKind(
+      source,
+      documents,
+      ['Cluster', 'Inventory'],
+      'Pass the file that you give to kk as -f, or to kk 4 as -i.',
+    );
+  }
   const layout = { reader: new Reader(source, formatOf(main)), documents, main };
   if (second) {
     const message = 'The file describes two clusters, and kk would mix them or miss one.';

@@ -3,7 +3,7 @@ import type { ConfigHost, ConfigSettings, Role } from '../model/kubekey.js';
 import type { Source } from '../yaml/source.js';
 import { itemsOf, textOf, valueAt, type Mapping, type Pair, type Value } from '../yaml/tree.js';
 import { membersOf, rolesOf, type Members } from './groups.js';
-import { documentsOf, kindOf, refuseTooManyHosts, type Layout } from './layout.js';
+import { documentsOf, kindOf, refuseTooManyHosts, wrongKind, type Layout } from './layout.js';
 import type { Contents } from './read-cluster.js';
 import type { Reader } from './reader.js';
 
@@ -91,10 +91,10 @@ function readSettings(scopes: (Value | undefined)[]): ConfigSettings {
 }
 
 function configSpec(source: Source): Value | undefined {
-  const document = documentsOf(source).find((candidate) => kindOf(candidate) === 'Config');
+  const documents = documentsOf(source);
+  const document = documents.find((candidate) => kindOf(candidate) === 'Config');
   if (document) return valueAt(document.root, 'spec');
-  const remedy = 'Pass as --kk-config the file that you give to kk as -c.';
-  throw source.invalid(0, 'config-invalid', `${source.path} has no document of kind Config.`, remedy);
+  throw wrongKind(source, documents, ['Config'], 'Pass as --kk-config the file that you give to kk as -c.');
 }
 
 /** A group's own hosts and those of the groups inside it. */

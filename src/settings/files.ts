@@ -89,6 +89,14 @@ export class SettingsFile {
     if (value.kind === 'list') return value.slots.map((slot) => this.plain(slot.value, false));
     const repeated = repeatedPair(value);
     if (repeated) throw this.invalidAt(repeated.start, `${repeated.key.text} appears twice.`, 'Keep one of the two.');
+    // As in { NO_PROXY: a,b }, where b becomes a key.
+    const cut = value.slots.find((pair, index) => {
+      const next = value.slots[index + 1];
+      return next?.start === pair.end + 1 && value.flow && next.end === next.key.end && !/[:：]\D/.test(next.key.text);
+    });
+    if (cut) {
+      throw this.invalidAt(cut.start, `A comma ends the value of ${cut.key.text}.`, 'Put the whole value in quotes.');
+    }
     // Keys that start with x- only hold anchors.
     const pairs = [...value.pairs].filter(([key]) => value !== this.root || !key.startsWith('x-'));
     // A key with nothing under it but commented-out lines is not set.

@@ -24,7 +24,10 @@ export function readSecret(ref: SecretRef): string {
 
 /** A reference with its path made absolute. */
 export function secretIn(file: SettingsFile, ref: SecretRef): SecretRef {
-  return 'file' in ref ? { file: file.resolve(ref.file) } : ref;
+  if ('file' in ref) return { file: file.resolve(ref.file) };
+  // kk and the bastion's hooks inherit the variable, and may print it before anything here has needed it.
+  rememberSecret(process.env[ref.env]);
+  return ref;
 }
 
 export function valueIn(file: SettingsFile, written: string | SecretRef): string | SecretRef {
@@ -35,11 +38,13 @@ export function variablesIn(file: SettingsFile, written: Variables = {}): Variab
   return Object.fromEntries(Object.entries(written).map(([name, value]) => [name, valueIn(file, value)]));
 }
 
+export function reveal(value: string | SecretRef): string {
+  return typeof value === 'string' ? value : readSecret(value);
+}
+
 /** The variables with their secrets read. */
 export function readVariables(variables: Variables): Record<string, string> {
-  return Object.fromEntries(
-    Object.entries(variables).map(([name, value]) => [name, typeof value === 'string' ? value : readSecret(value)]),
-  );
+  return Object.fromEntries(Object.entries(variables).map(([name, value]) => [name, reveal(value)]));
 }
 
 /** For secrets that were written out where ordinary values also stand. */

@@ -12,7 +12,7 @@ const names = new Set([
   'kubernetes kubesphere kubekey kubeadm kubelet nodejoin cluster config master worker server host',
   'docker containerd registry harbor jenkins linux centos ubuntu debian redhat',
 ]);
-let allNames: string | undefined;
+let shown: { text: string; words: Set<string> } | undefined;
 
 // Secrets that nodejoin never sees on their own, only inside another program's output.
 const secretPatterns: [RegExp, string][] = [
@@ -26,7 +26,7 @@ const secretPatterns: [RegExp, string][] = [
 
 const plainWord = /^(.{1,5}|[A-Z]?[a-z]{1,12}|[A-Z]{1,12}|\d{1,12})$/;
 const label =
-  /(?:(?:passw(?:or)?d|passphrase|secret|token|密码)(?: for \S+:|\\*["']?\s?[:：= ])|(?:pass|pwd?|key)\\*["']?[:=]|Bearer )\s*\\*["']?$/i;
+  /(?:(?:passw(?:or)?d|passphrase|secret|token|密码)(?: for \S+:|\\*["']?\s?[:：= ])|(?:pass|pwd?|key)\\*["']?[:=]|Bearer |\blogin\b.* -p )\s*\\*["']?$/i;
 
 /** Call this wherever a password, passphrase or token first enters the process. */
 export function rememberSecret(secret: string | undefined): void {
@@ -34,22 +34,30 @@ export function rememberSecret(secret: string | undefined): void {
   // Output is read by the line, so a key's lines are secrets of their own.
   const pieces = secret.match(/.{1,500}/g) ?? [];
   const telling = pieces.map((piece) => piece.trim()).filter((piece) => piece.length >= 8 && !/^-----/.test(piece));
-  for (const text of [...(secret.length <= 500 ? [secret] : []), ...(pieces.length > 1 ? telling : [])]) {
-    if (!secrets.has(text)) secrets.set(text, spellingsOf(text));
+  // A shell drops the blanks around a value that it echoes.
+  const whole = secret.length <= 500 ? [secret, secret.trim()] : [];
+  for (const text of [...whole, ...(pieces.length > 1 ? telling : [])]) {
+    if (text && !secrets.has(text)) secrets.set(text, spellingsOf(text));
   }
 }
 
 /** Names and paths that are shown in any case. A secret that is part of one is masked only after a label. */
-export function rememberNames(...shown: (string | undefined)[]): void {
-  for (const name of shown) if (name) names.add(name);
-  allNames = undefined;
+export function rememberNames(...more: (string | undefined)[]): void {
+  for (const name of more) if (name) names.add(name);
+  shown = undefined;
+}
+
+function isPartOfName(secret: string): boolean {
+  shown ??= { text: [...names].join('\0'), words: new Set([...names].flatMap((name) => name.split(/\W+/))) };
+  // A plain word is never masked inside a longer one, so only the same word counts.
+  return /^\w+$/.test(secret) && plainWord.test(secret) ? shown.words.has(secret) : shown.text.includes(secret);
 }
 
 function isSecretAt(text: string, [start, end]: Span, secret: string, isQuoted: (before: string) => boolean): boolean {
-  allNames ??= [...names].join('\0');
-  const isName = secret.length < 4 || allNames.includes(secret);
+  const isName = secret.length < 4 || isPartOfName(secret);
   if (!isName && !plainWord.test(secret)) return true;
   const [before, after] = [text.slice(Math.max(0, start - 500), start), text.slice(end, end + 2)];
+  if (after.startsWith('@') && /:\/\/[^\s/:]+:$/.test(before)) return true;
   if (/^([\w/]|[.@-]\w)/.test(after)) return false;
   return label.test(before.slice(-100)) || (!isName && !/([\w/]|\w[.@-])$/.test(before) && isQuoted(before));
 }

@@ -3,7 +3,8 @@
 const secretWord =
   /passw|passphrase|secret|token(?!i)|credential|authorization|(^|[_.-])(pass|pwd|auth)$|(api|access|account|private|admin|user|routing|encryption|certificate)[_-]?key/i;
 // These say where a secret is, or something about it.
-const aboutSecret = /(path|file|dir|name|ref|ur[il]|ttl|maxage|timeout|type|stdin|(existing|pull|tls)_?secrets?)$/i;
+const aboutSecret =
+  /(path|file|dir|name|namespace|ref|ur[il]|ttl|maxage|timeout|expiration|type|mode|policy|provider|version|[_-]count|length|stdin|provider-config|(existing|pull|tls)_?secrets?)$/i;
 
 export function namesSecret(name: string): boolean {
   return secretWord.test(name) && !aboutSecret.test(name);

@@ -22,6 +22,8 @@ export function settingsIn(documents: YamlDocument[]): { name: string; value: Sc
 
 type Slip = [message: string, remedy: string];
 
+// An anchor, a tag or a comment, unless a quoted value follows.
+const startsWithSign = /^ *:[ \t]+(?:[&!](?!\S+ +["'])|(?:[|>][-+\d]*)?#[!-~])/;
 const needsQuotes = 'Put the whole value in quotes.';
 
 function slipAt({ text }: Source, map: Mapping, { key, value }: Pair, next: Pair | undefined): Slip | undefined {
@@ -41,7 +43,8 @@ function slipAt({ text }: Source, map: Mapping, { key, value }: Pair, next: Pair
   if (value.kind === 'map' && lacksColon(value.slots[0])) {
     return [`YAML reads the braces in the value of ${key.text} as a map.`, needsQuotes];
   }
-  if (isBare && value.text === '' && /^ *:[ \t]+(?:[&!]|#[!-~])/.test(text.slice(key.end, key.end + 200))) {
+  const isEmpty = value.kind === 'scalar' && value.text === '';
+  if (isEmpty && startsWithSign.test(text.slice(key.end, key.end + 200))) {
     return [`YAML reads ${key.text} as empty, because of the sign that its value starts with.`, needsQuotes];
   }
   if (isBare && map.flow && lacksColon(next)) {

@@ -1,6 +1,8 @@
 import type { Job } from 'kubernetes-types/batch/v1.js';
 import { LineCounter, parseAllDocuments } from 'yaml';
 import { invalidInput, messageOf } from '../../model/errors.js';
+import type { Variables } from '../../model/settings.js';
+import { reveal } from '../../settings/secrets.js';
 import { unique } from '../../util/collections.js';
 import { listOf } from '../../util/text.js';
 import { causeOf } from '../../yaml/parse.js';
@@ -58,7 +60,7 @@ function mapStrings(value: unknown, key: string, change: (text: string, key: str
 }
 
 /** Fills `$NAME` and `${NAME}` after parsing, so that a value can never change the manifest's structure. */
-export function fillJob(file: string, text: string, vars: Record<string, string>): Job {
+export function fillJob(file: string, text: string, vars: Variables): Job {
   const uses: Use[] = [];
   const marked = text.replace(variable, (_match, bare: string | undefined, braced: string | undefined, at: number) => {
     const name = bare ?? braced;
@@ -69,8 +71,9 @@ export function fillJob(file: string, text: string, vars: Record<string, string>
   const job = mapStrings(parseOne(file, marked), '', (template, key) => {
     const filled = template.replace(marker, (_match, index: string) => {
       const use = uses[Number(index)] as Use;
-      if (!Object.hasOwn(vars, use.name)) unset.push(use);
-      return vars[use.name] ?? '';
+      if (Object.hasOwn(vars, use.name)) return reveal(vars[use.name] ?? '');
+      unset.push(use);
+      return '';
     });
     if (filled === template) return filled;
     if (numeric.test(key) && /^\d+$/.test(filled)) return Number(filled);

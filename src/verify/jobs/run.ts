@@ -4,7 +4,6 @@ import { NodejoinError, messageOf } from '../../model/errors.js';
 import type { Session } from '../../model/session.js';
 import type { Playbook } from '../../model/settings.js';
 import { readText } from '../../settings/files.js';
-import { readVariables } from '../../settings/secrets.js';
 import { scrub } from '../evidence/archive.js';
 import { logOf } from '../evidence/gather.js';
 import { playbookEntries } from '../ids.js';
@@ -33,7 +32,7 @@ const hopeless = /^(ImagePullBackOff|ErrImageNeverPull|InvalidImageName|CreateCo
 export async function readSmokeJobs(playbook: Playbook): Promise<SmokeJob[]> {
   const jobs: SmokeJob[] = [];
   for (const { id, value: file } of playbookEntries(playbook).jobs) {
-    jobs.push({ id, job: fillJob(file, await readText(file), readVariables(playbook.vars)) });
+    jobs.push({ id, job: fillJob(file, await readText(file), playbook.vars) });
   }
   return jobs;
 }

@@ -94,6 +94,27 @@ describe('reading as kk does', () => {
 });
 
 describe('refusing what kk would choke on or misread', () => {
+  test("a slip in the kind of kk 4's second file is shown on its line", () => {
+    const kkConfig = { path: '/c.yaml', bytes: Buffer.from('spec: {}\nkind: CONFIG\n') };
+    const read = () => parseKubeKeyConfig({ path: '/i.yaml', bytes: Buffer.from(inventory()), kkConfig });
+    expect(refusal(read)).toMatchObject({ line: 2, text: expect.stringContaining('Did you mean Config?') });
+  });
+
+  test.each([
+    ['version: v1.21.4-k3s', 'k3s', 17],
+    ['version: v1.21.14-k8e', 'k8e', 17],
+    ['version: v1.23.10\n    type: k3s', 'k3s', 18],
+    ['version: v1.23.10\n    type: k8e', 'k8e', 18],
+  ])('%j is not a cluster of kubeadm', (setting, name, line) => {
+    for (const text of [cluster(), v1]) {
+      expect(refusal(() => parse(swap('version: v1.23.10', setting, text)))).toMatchObject({
+        outcome: 'invalid',
+        line,
+        text: expect.stringContaining(`a ${name} cluster`),
+      });
+    }
+  });
+
   const lateMerge = swap('{name: w2,', '{name: w2, user: me, <<: {user: you},').replace('.12, user: ops', '.12');
   test.each([
     ['a mistyped group', swap('worker:', 'workers:'), 13, 'Did you mean worker?'],
