@@ -20,6 +20,8 @@ export interface ChosenLogin {
 interface Circumstances {
   flags?: Options;
   node?: ClusterNode;
+  /** Those of its Node, which a removal that is not finished has deleted. */
+  formerAddresses?: string[];
 }
 
 type Layer = [source: string, values: Partial<Login>];
@@ -59,11 +61,11 @@ function isOwnPassword(
   source: string,
   name: string,
   { inventory, config }: Pick<Workspace, 'inventory' | 'config'>,
-  { flags, node }: Circumstances,
+  { flags, node, formerAddresses = [] }: Circumstances,
 ): boolean {
   const listed = inventory?.hosts.find((host) => host.name === name);
   const entry = config?.hosts.find((host) => host.name === name);
-  const nodeAddresses = node?.registered ? node.addresses : [];
+  const nodeAddresses = node?.registered ? node.addresses : formerAddresses;
   const written = [listed?.address, entry?.address, entry?.internalAddress, ...nodeAddresses].filter(Boolean);
   if (flags?.address !== undefined && written.length > 0 && !written.includes(flags.address)) return false;
   if (source === 'the inventory')
@@ -78,8 +80,9 @@ function isOwnPassword(
 export async function chooseLogin(
   name: string,
   { inventory, config }: Pick<Workspace, 'inventory' | 'config'>,
-  { flags, node }: Circumstances,
+  circumstances: Circumstances,
 ): Promise<ChosenLogin> {
+  const { flags, node } = circumstances;
   const listed = inventory?.hosts.find((host) => host.name === name);
   const entry = config?.hosts.find((host) => host.name === name);
   const stated: Layer[] = [
@@ -125,7 +128,7 @@ export async function chooseLogin(
       port: first(layers, 'port').value ?? 22,
       password: password.value,
       passwordBorrowed:
-        password.value !== undefined && !isOwnPassword(password.source, name, { inventory, config }, { flags, node }),
+        password.value !== undefined && !isOwnPassword(password.source, name, { inventory, config }, circumstances),
       hostKeys: flags?.hostKey,
       identityFile: key?.identityFile,
       privateKey: key?.privateKey,

@@ -19,6 +19,8 @@ import type { Workspace } from './workspace.js';
 export interface OpenSession extends Session, Workspace {
   connections: Connections;
   loginOf(name: string): Promise<ChosenLogin>;
+  /** The addresses of Nodes that `remove` has deleted, for the login that finishes the job. */
+  formerAddresses: Map<string, string[]>;
   node(name: string): ClusterNode | undefined;
   refreshNodes(): Promise<void>;
   /** Puts a Node that was just written into the snapshot. */
@@ -47,9 +49,12 @@ export async function openSession(
 
   let nodeOf: (name: string) => ClusterNode | undefined = () => undefined;
   const logins = new Map<string, Promise<ChosenLogin>>();
+  const formerAddresses = new Map<string, string[]>();
   function loginOf(name: string): Promise<ChosenLogin> {
     const flags = named.includes(name) ? options : undefined;
-    const login = logins.get(name) ?? chooseLogin(name, workspace, { flags, node: nodeOf(name) });
+    const login =
+      logins.get(name) ??
+      chooseLogin(name, workspace, { flags, node: nodeOf(name), formerAddresses: formerAddresses.get(name) });
     logins.set(name, login);
     return login;
   }
@@ -91,6 +96,7 @@ export async function openSession(
     connections,
     shell,
     loginOf,
+    formerAddresses,
     node: (name) => session.cluster.nodes.find((node) => node.name === name),
     facts: store.facts,
     async refreshNodes() {

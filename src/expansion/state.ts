@@ -20,6 +20,9 @@ export interface Failure {
 export interface UnfinishedRemoval extends Marks {
   name: string;
   machine?: string;
+  addresses?: string[];
+  /** Only the config is left to do, which needs no login. */
+  isClean?: boolean;
 }
 
 /** A spare that was called for some Pending pods, and has not yet been seen to help them. */

@@ -25,7 +25,7 @@ import { noteWayBack } from './way-back.js';
 
 export interface Removal {
   name: string;
-  /** Undefined with --unreachable. */
+  /** Undefined with --unreachable, or if an earlier run has cleaned the host. */
   observed: Observed | undefined;
   record: UnfinishedRemoval;
   disks: Disks;
@@ -65,7 +65,11 @@ function noteStranger(host: HostReport): void {
 
 function recordOf(name: string, node: ClusterNode | undefined, observed: Observed | undefined): UnfinishedRemoval {
   const machine = known(observed?.facts.system)?.machineId;
-  return { name, ...(machine && { machine }), ...(node ? operatorMarks(node) : { labels: {}, taints: [] }) };
+  return {
+    name,
+    ...(machine && { machine }),
+    ...(node ? { addresses: node.addresses, ...operatorMarks(node) } : { labels: {}, taints: [] }),
+  };
 }
 
 /** Undefined if this host may not be removed, whatever runs on it. */
@@ -77,13 +81,15 @@ async function examine(
 ): Promise<Removal | undefined> {
   const { options } = invocation;
   const host = reportOn(invocation, name);
-  const [observed] = options.unreachable ? [] : await observeHosts(invocation, session, [name]);
-  if (!observed && !options.unreachable) {
+  const node = session.node(name);
+  const earlier = node ? undefined : unfinished;
+  if (earlier?.addresses) session.formerAddresses.set(name, earlier.addresses);
+  const needsLogin = !options.unreachable && !earlier?.isClean;
+  const [observed] = needsLogin ? await observeHosts(invocation, session, [name]) : [];
+  if (needsLogin && !observed) {
     for (const finding of host.findings) finding.remedy += ' If the host is gone for good, use --unreachable.';
     return undefined;
   }
-  const node = session.node(name);
-  const earlier = node ? undefined : unfinished;
   const standing = observed && hostState(observed.spec, observed.facts, session.cluster);
   const problems = judgeRemoval({
     name,

@@ -114,15 +114,18 @@ export async function removeHost(
     await cleanRest(invocation, session, observed);
     await step('remove-credentials', () => destroyCredentials(observed));
   }
+  const isClean = host.outcome === 'ok';
   // Before the entry goes: without it, a rerun might be unable to log in to a host that needs nothing more.
-  if (host.outcome === 'ok') await updateState(session.api, (state) => withoutRemovals(state, [name]));
+  if (isClean) await updateState(session.api, (state) => withRemoval(state, { ...record, isClean }));
   else noteWayToFinish(invocation, session, name);
   // Also when a mounted volume has blocked the cleaning, since kk would join a listed worker again.
   const { config } = session;
-  if (!config) return;
-  await step('edit-config', async () => {
-    const edited = removeHosts(config, [name]);
-    await saveConfig(invocation, config, edited);
-    session.config = edited;
-  });
+  if (config) {
+    await step('edit-config', async () => {
+      const edited = removeHosts(config, [name]);
+      await saveConfig(invocation, config, edited);
+      session.config = edited;
+    });
+  }
+  if (isClean) await updateState(session.api, (state) => withoutRemovals(state, [name]));
 }

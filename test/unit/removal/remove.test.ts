@@ -25,6 +25,7 @@ vi.mock('../../../src/leftovers/clean.js', () => ({
 vi.mock('../../../src/leftovers/credentials.js', () => ({
   removeCredentials: ({ name }) => world.change(() => (world.hosts[name].credentials = false)),
   removeCredentialsFromBackups: async () => [],
+  credentialsOnNode: async () => [],
 }));
 
 const workers = ['host-b', 'host-c', 'host-d'];
@@ -91,13 +92,19 @@ function startWorld() {
     return world[path.split('/').at(-1)!].filter(({ spec }) => !only || spec.nodeName === only);
   };
   world.open = async (workspace) => {
+    const vouched = workers.filter(nodeOf);
     const session = {
       ...workspace,
       api: { ...api, ...Object.fromEntries(writes), kubectl, list },
       run: world.run,
+      formerAddresses: new Map(),
       lock: async () => {},
       shell: async (name) => ({ name }),
-      facts: async (name) => factsOf(name),
+      async facts(name) {
+        // As for a password that workers share, which goes only to an address that the cluster vouches for.
+        if (!vouched.includes(name) && !session.formerAddresses.has(name)) throw new Error(`No login to ${name}.`);
+        return factsOf(name);
+      },
       node: (name) => session.cluster.nodes.find((node) => node.name === name),
       async refreshNodes() {
         const nodes = workers.flatMap((name) => nodeOf(name) ?? []).map(toClusterNode);

@@ -198,6 +198,12 @@ describe('a password', () => {
     ['borrowed', "the inventory's, at another address", { inventory: listed }, elsewhere],
     ['its own', 'in its entry alone', { config: own }, { flags: { address: '192.0.2.14' } }],
     ['its own', "in a member's entry", { config: copied }, { node }],
+    [
+      'its own',
+      'in the entry of a member that is being removed',
+      { config: copied },
+      { formerAddresses: node.addresses },
+    ],
     ['its own', "the inventory's, for a host that it lists", { inventory: listed }, {}],
     ['its own', "the inventory's default, for a member", { inventory: inventory() }, { node }],
     ['its own', "the inventory's default, for its control plane", { inventory: inventory([], ['host-d']) }, {}],
