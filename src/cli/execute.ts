@@ -3,6 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import type { Command, Invocation } from '../commands/invocation.js';
 import type { Options } from '../commands/options.js';
+import { tidyAfterKilledRuns } from '../engines/kubekey/private-files.js';
 import { explained, invalidInput, messageOf } from '../model/errors.js';
 import { exitCodes, gravest, type Report } from '../model/report.js';
 import { renderJunit } from '../report/junit.js';
@@ -109,7 +110,7 @@ async function execute(name: string, load: () => Promise<Command>, names: string
   };
 
   try {
-    const command = await load();
+    const [command] = await Promise.all([load(), tidyAfterKilledRuns(run)]);
     await command(invocation, names);
   } catch (error) {
     recordError(invocation, run.stop.aborted ? run.stop.reason : error);

@@ -56,7 +56,8 @@ function describeProgram(start: Start, print: (text: string) => void): Command {
       'verify host-d -p kubesphere-devops',
     )
       .option('--all', 'every node of the cluster')
-      .option('--cordon', 'cordon a node that fails')
+      .option('--cordon', 'cordon a node whose own fault is shown')
+      .option('-y, --yes', 'with --cordon, do not ask before cordoning over half of the workers')
       .option('--timeout <duration>', 'how long to keep retrying the probes'),
     ['files', 'cluster', 'login', 'output'],
   );

@@ -2,7 +2,7 @@ import { constants } from 'node:os';
 import { NodejoinError } from '../model/errors.js';
 import type { Run } from '../model/session.js';
 
-const signals = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+const signals = ['SIGINT', 'SIGTERM'] as const;
 
 export interface Interruption extends Pick<Run, 'stop' | 'kill'> {
   /** 128 plus the number of the first signal, once there has been one. */
@@ -18,6 +18,8 @@ export function listenForSignals(say: (line: string) => void): Interruption {
     stop.abort(reason);
     kill.abort(reason);
   };
+  // A closed terminal is no order to stop. Node.js undoes what nohup sets, so it is ignored here.
+  process.on('SIGHUP', () => undefined);
   for (const signal of signals) {
     process.on(signal, () => {
       exitCode ??= 128 + constants.signals[signal];

@@ -1,6 +1,6 @@
 // The marks that keep workloads off a Node, as pure edits of the Node object.
 import type { Node, Toleration } from 'kubernetes-types/core/v1.js';
-import type { Hold, SystemDaemonSet } from '../model/cluster.js';
+import type { ClusterNode, Hold, SystemDaemonSet } from '../model/cluster.js';
 import type { Taint } from '../model/hosts.js';
 
 const holdAnnotation = 'nodejoin/hold';
@@ -8,9 +8,9 @@ export const afterReleaseAnnotation = 'nodejoin/after-release';
 
 export const heldTaint: Taint = { key: 'nodejoin/held', effect: 'NoSchedule' };
 
-export function holdOf(node: Node): Hold | 'unreadable' | undefined {
+export function holdOf(node: Node): ClusterNode['hold'] {
   const text = node.metadata?.annotations?.[holdAnnotation];
-  if (text === undefined) return undefined;
+  if (text === undefined) return node.spec?.taints?.some(({ key }) => key === heldTaint.key) ? 'taint-only' : undefined;
   try {
     const hold = JSON.parse(text) as Hold;
     const isWhole =
@@ -22,6 +22,10 @@ export function holdOf(node: Node): Hold | 'unreadable' | undefined {
   } catch {
     return 'unreadable';
   }
+}
+
+export function isHeldInFull(node: ClusterNode | undefined): boolean {
+  return node?.hold !== undefined && node.hold !== 'taint-only';
 }
 
 export function tolerates(toleration: Toleration, taint: Taint): boolean {
@@ -58,8 +62,10 @@ export function withHold(node: Node, { hold, labels, taints }: HoldMarks): Node 
   };
 }
 
-export function withoutHold(node: Node): Node {
+/** `hooksDue` is the playbook whose after-release hooks have yet to run. */
+export function withoutHold(node: Node, hooksDue?: string): Node {
   const annotations = { ...node.metadata?.annotations };
+  if (hooksDue) annotations[afterReleaseAnnotation] = hooksDue;
   delete annotations[holdAnnotation];
   // The controller would lift its own cordon taint a moment later; a released node should take pods at once.
   const lifted = [heldTaint.key, 'node.kubernetes.io/unschedulable'];

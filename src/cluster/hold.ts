@@ -1,8 +1,9 @@
 import type { Node } from 'kubernetes-types/core/v1.js';
 import type { ClusterNode, Hold } from '../model/cluster.js';
 import type { KubeApi } from '../model/kube-api.js';
-import { holdOf, withHold, withoutHold, type HoldMarks } from './hold-marks.js';
+import { afterReleaseAnnotation, heldTaint, holdOf, withHold, withoutHold, type HoldMarks } from './hold-marks.js';
 import { nodesPath, toClusterNode, updateNode } from './nodes.js';
+import type { Marks } from './operator-marks.js';
 
 /**
  * The kubelet adopts this Node when it registers, so the scheduler never sees the host unheld. It also admits its
@@ -25,7 +26,11 @@ export async function createPlaceholder(
 
 /** For a Node that lost its marks during the join, as when the placeholder was deleted and the kubelet made its own. */
 export function restoreHold(api: KubeApi, name: string, marks: HoldMarks): Promise<ClusterNode | undefined> {
-  return updateNode(api, name, (node) => withHold(node, marks));
+  return updateNode(api, name, (node) => {
+    // The kubelet sets the taint even where `marks` leave it out for the system pods' sake.
+    const taints = node.spec?.taints?.filter(({ key }) => key !== heldTaint.key);
+    return withHold({ ...node, spec: { ...node.spec, taints } }, marks);
+  });
 }
 
 /** The hold that `seen` had, if this is still that Node and that hold. */
@@ -35,23 +40,39 @@ function sameHold(node: Node, seen: ClusterNode): Hold | undefined {
   return node.metadata?.uid === seen.uid && hold.run === seen.hold.run ? hold : undefined;
 }
 
-/** The labels and taints may be more than those that the hold began with, if this is a later run. */
-export function markJoined(
+function advance(
   api: KubeApi,
   seen: ClusterNode,
-  { labels, taints }: Omit<HoldMarks, 'hold'>,
+  progress: Partial<Hold>,
+  { labels, taints }: Marks,
 ): Promise<ClusterNode | undefined> {
   return updateNode(api, seen.name, (node) => {
     const hold = sameHold(node, seen);
     // Never cordon again what somebody has uncordoned.
     if (!hold || !node.spec?.unschedulable) return undefined;
-    return withHold(node, { hold: { ...hold, stage: 'joined' }, labels, taints });
+    return withHold(node, { hold: { ...hold, ...progress }, labels, taints });
   });
 }
 
+export function markEngineDone(api: KubeApi, seen: ClusterNode): Promise<ClusterNode | undefined> {
+  return advance(api, seen, { engineDone: true }, { labels: {}, taints: [] });
+}
+
+/** The labels and taints may be more than those that the hold began with, if this is a later run. */
+export function markJoined(api: KubeApi, seen: ClusterNode, marks: Marks): Promise<ClusterNode | undefined> {
+  return advance(api, seen, { stage: 'joined' }, marks);
+}
+
 /** One conditional write, and only of the hold that the caller saw. */
-export function releaseHold(api: KubeApi, seen: ClusterNode): Promise<ClusterNode | undefined> {
-  return updateNode(api, seen.name, (node) => (sameHold(node, seen) ? withoutHold(node) : undefined));
+export function releaseHold(api: KubeApi, seen: ClusterNode, hooksDue?: string): Promise<ClusterNode | undefined> {
+  return updateNode(api, seen.name, (node) => (sameHold(node, seen) ? withoutHold(node, hooksDue) : undefined));
+}
+
+export function markHooksRun(api: KubeApi, name: string): Promise<ClusterNode | undefined> {
+  return updateNode(api, name, (node) => {
+    delete node.metadata?.annotations?.[afterReleaseAnnotation];
+    return node;
+  });
 }
 
 /** Takes the marks off a Node that somebody has uncordoned, unless it has been cordoned again since. */

@@ -83,3 +83,15 @@ export async function labelAsWorker(api: KubeApi, name: string): Promise<void> {
     return { ...node, metadata: { ...node.metadata, labels: { ...labels, [workerLabel]: '' } } };
   });
 }
+
+/** Whether a kubelet reports to that Node within the time. */
+export async function untilRegistered(
+  api: KubeApi,
+  name: string,
+  timeoutMs: number,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const options = { fieldSelector: `metadata.name=${name}`, timeoutMs, signal };
+  return (await api.watch<Node>(nodesPath, options, (nodes) => nodes.some((node) => toClusterNode(node).registered)))
+    .done;
+}

@@ -6,7 +6,7 @@ import { hostNames } from './host-names.js';
 import { reportOn, type Command, type Invocation } from './invocation.js';
 import { confirmedPlan } from './phases/confirm.js';
 import { recordMembers } from './phases/members.js';
-import { makePlan, type EngineSource, type Plan } from './phases/plan.js';
+import { heldIn, makePlan, type EngineSource, type Plan } from './phases/plan.js';
 import { openSession, type OpenSession } from './session.js';
 import { openWorkspace } from './workspace.js';
 
@@ -23,7 +23,7 @@ export async function checkHosts(invocation: Invocation, session: OpenSession, n
     const host = reportOn(invocation, name);
     if (host.findings.some(({ severity }) => severity === 'error')) host.outcome = 'fixable';
   }
-  for (const name of namesOf(plan.held)) {
+  for (const name of namesOf(heldIn(plan))) {
     const host = reportOn(invocation, name);
     host.outcome = 'fixable';
     host.findings.push(

@@ -6,7 +6,7 @@ import { reportOn, type Command } from './invocation.js';
 import { cleanHost, judgeCleaning } from './phases/clean-host.js';
 import { confirmedPlan } from './phases/confirm.js';
 import { observeHosts, type Observed } from './phases/observe.js';
-import { showJudgement } from './phases/plan.js';
+import { showJudgement } from './phases/plan-joins.js';
 import { attemptOn } from './phases/record.js';
 import { openSession } from './session.js';
 import { openWorkspace } from './workspace.js';

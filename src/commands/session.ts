@@ -2,12 +2,14 @@ import { resolve } from 'node:path';
 import { reachCluster } from '../cluster/access.js';
 import { lockFile } from '../cluster/file-lock.js';
 import { thisHolder } from '../cluster/holder.js';
+import { notedTokens, revokeTokens, tokenNotesOf } from '../cluster/join-tokens.js';
 import { takeLease } from '../cluster/lease.js';
 import { readNodes } from '../cluster/nodes.js';
 import { createFactStore } from '../host/fact-store.js';
 import { readFacts } from '../host/read-facts.js';
 import { readKubeKeyConfig } from '../kubekey-config/file.js';
 import type { ClusterNode } from '../model/cluster.js';
+import { withoutFix } from '../model/report.js';
 import type { Session } from '../model/session.js';
 import type { Shell } from '../model/shell.js';
 import { createConnections, type Connections } from '../ssh/connections.js';
@@ -79,12 +81,15 @@ export async function openSession(
 
   async function lock(): Promise<void> {
     const holder = thisHolder(run.id);
+    // Read first: should this run stall and lose the lock, its successor's tokens are not among these.
+    const abandonedTokens = await notedTokens(tokenNotesOf(session));
     invocation.defer(await takeLease(session.api, { holder, now, onLost: (error) => invocation.abort(error) }));
     if (session.config) {
       invocation.defer(lockFile(session.config.path, holder));
       // The run that held the lock a moment ago may have changed all that was read.
       session.config = await readKubeKeyConfig(session.config.path, session.config.kkConfigPath);
     }
+    invocation.report.findings.push(...(await revokeTokens(session, abandonedTokens)).map(withoutFix));
     store.forget();
     await session.refreshNodes();
   }

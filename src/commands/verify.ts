@@ -3,6 +3,7 @@ import { withoutFix } from '../model/report.js';
 import { listOf } from '../util/text.js';
 import { hostNames } from './host-names.js';
 import { reportOn, type Command } from './invocation.js';
+import { cordonFaulty } from './phases/cordon.js';
 import { prove } from './phases/prove.js';
 import { openSession } from './session.js';
 import { openWorkspace } from './workspace.js';
@@ -43,7 +44,8 @@ export const verify: Command = async (invocation, words) => {
     return false;
   });
   if (names.length === 0) return;
-  await invocation.ui.phase(`Verifying ${listOf(names, 4)}`, (progress) =>
+  const failed = await invocation.ui.phase(`Verifying ${listOf(names, 4)}`, (progress) =>
     prove(invocation, session, names, { starting: false }, progress),
   );
+  if (options.cordon) await cordonFaulty(invocation, session, failed);
 };

@@ -8,6 +8,8 @@ const blockEnd = '# kubekey hosts END';
 /** kk 4 keeps the API endpoint in a block of its own. */
 const endpointBlockEnd = '# kubekey kubernetes control_plane_endpoint END';
 
+const pins = /^# nodejoin: while kk runs BEGIN\n[^]*?^# nodejoin: while kk runs END\n/gm;
+
 function fieldsOf(line: string): string[] {
   return line.replace(/#.*/, '').trim().split(/\s+/);
 }
@@ -49,6 +51,17 @@ export function withCompleteBlock(text: string, config: KubeKeyConfig, domain: s
   const listed = new Set(lines.slice(start, end).flatMap((line) => fieldsOf(line).slice(1)));
   const missing = config.hosts.filter((host) => !listed.has(host.name) && host.name !== 'localhost');
   return lines.toSpliced(end, 0, ...missing.flatMap((host) => blockLines(host, config, domain))).join('\n');
+}
+
+/** Names these hosts in a block of our own, which outlasts kk's rewriting of its block. */
+export function withPins(text: string, config: KubeKeyConfig, domain: string): string {
+  const lines = config.hosts.flatMap((host) => blockLines(host, config, domain));
+  const rest = withoutPins(text).replace(/[^\n]$/, '$&\n');
+  return `${rest}# nodejoin: while kk runs BEGIN\n${lines.join('\n')}\n# nodejoin: while kk runs END\n`;
+}
+
+export function withoutPins(text: string): string {
+  return text.replace(pins, '');
 }
 
 function blockLines(

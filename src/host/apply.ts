@@ -1,4 +1,4 @@
-import { nodePath } from '../cluster/nodes.js';
+import { deleteDeadNode } from '../cluster/inherited-marks.js';
 import { cleanUp } from '../leftovers/clean-up.js';
 import { NodejoinError } from '../model/errors.js';
 import { need } from '../model/fact.js';
@@ -25,7 +25,7 @@ export async function applyAction(
 ): Promise<string | undefined> {
   const { run, playbook } = session;
   if (step.kind === 'delete-node') {
-    await session.api.delete(nodePath(step.name), { uid: step.uid });
+    await deleteDeadNode(session.api, step);
     return undefined;
   }
   const shell = await session.shell(host.spec.name);

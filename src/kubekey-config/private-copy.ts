@@ -14,6 +14,8 @@ export interface CopyOptions {
   /** Workers to join. For one that is listed already, these fields beat those of its entry. */
   add: NewWorker[];
   logins?: Record<string, EntryLogin>;
+  /** Hosts whose `labels` kk is not to see. */
+  withoutLabels?: string[];
 }
 
 type DraftMap = Map<string, Draft>;
@@ -70,6 +72,7 @@ function copyEntries(layout: Layout, config: KubeKeyConfig, kept: Set<string>, o
       setFields(entry, loginFields(format, { privateKey: '' }));
     if (worker) setFields(entry, hostFields(format, { internalAddressV6: host?.internalAddressV6, ...worker }));
     if (login) setFields(entry, loginFields(format, login));
+    if (options.withoutLabels?.includes(name)) replaceKey(entry, 'labels', undefined);
   }
   return format === 'v4' ? new Map([...entries].map(([name, entry]) => [scalar(name), entry])) : [...entries.values()];
 }

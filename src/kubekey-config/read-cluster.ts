@@ -75,6 +75,7 @@ function readSettings(reader: Reader, spec: Value | undefined): ConfigSettings {
     privateRegistry: text('registry.privateRegistry'),
     ntpServers: itemsOf(at('system.ntpServers')).flatMap((server) => textOf(server) ?? []),
     timezone: text('system.timezone'),
+    skipsOsSetUp: /^(true|yes|y|on)$/i.test(textOf(at('system.skipConfigureOS')) ?? '') || undefined,
     customScripts: [...itemsOf(at('system.preInstall')), ...itemsOf(at('system.postInstall'))].map(
       (script) => textOf(reader.at(script, 'name')) ?? 'unnamed script',
     ),

@@ -24,9 +24,9 @@ function lookUp(scopes: (Value | undefined)[], path: string): Value | undefined 
   return scopes.map((scope) => valueAt(scope, ...path.split('.'))).find(Boolean);
 }
 
-/** kk renames a host only if this comes out as true, which a template may not. */
-function setsHostname(scopes: (Value | undefined)[]): boolean | undefined {
-  const value = lookUp(scopes, 'native.set_hostname');
+/** kk acts on a switch only if it comes out as true, which a template may not. */
+function switchAt(scopes: (Value | undefined)[], path: string): boolean | undefined {
+  const value = lookUp(scopes, path);
   return value && value.kind === 'scalar' && (value.plain ? /^(true|yes|y|on)$/i : /^true$/i).test(value.text);
 }
 
@@ -56,7 +56,7 @@ function readHost(
     privateKey: field('connector.private_key_content'),
     privateKeyPath: field('connector.private_key'),
     labels: Object.fromEntries([...labels].map(([label, pair]) => [label, textOf(pair.value) ?? ''])),
-    setsHostname: setsHostname([overriding, entry, ...inherited]),
+    setsHostname: switchAt([overriding, entry, ...inherited], 'native.set_hostname'),
     roles: [],
     line: reader.source.lineAt(start),
   };
@@ -68,6 +68,7 @@ function readSettings(scopes: (Value | undefined)[]): ConfigSettings {
     // Only kk can work out a template.
     return value?.includes('{{') ? undefined : value;
   };
+  const servers = lookUp(scopes, 'native.ntp.servers');
   const endpoint = 'kubernetes.control_plane_endpoint';
   const type = text(`${endpoint}.type`);
   return {
@@ -84,8 +85,9 @@ function readSettings(scopes: (Value | undefined)[]): ConfigSettings {
     endpointPort: Number(text(`${endpoint}.port`) ?? text('kubernetes.apiserver.port')) || undefined,
     internalLoadbalancer: type,
     privateRegistry: text('image_registry.auth.registry'),
-    ntpServers: itemsOf(lookUp(scopes, 'native.ntp.servers')).flatMap((server) => textOf(server) ?? []),
+    ntpServers: itemsOf(servers).flatMap((server) => textOf(server) ?? []),
     timezone: text('native.timezone'),
+    setsTimeServers: servers && itemsOf(servers).length === 0 ? false : switchAt(scopes, 'native.ntp.enabled'),
     customScripts: [],
   };
 }
@@ -146,7 +148,10 @@ export function readInventory({ reader, main }: Layout, kkConfig: Source | undef
   }
   const settings = {
     ...readSettings([overriding, valueAt(spec, 'vars')]),
-    setsHostname: setsHostname([overriding, valueAt(groupMap, 'kube_worker', 'vars'), valueAt(spec, 'vars')]),
+    setsHostname: switchAt(
+      [overriding, valueAt(groupMap, 'kube_worker', 'vars'), valueAt(spec, 'vars')],
+      'native.set_hostname',
+    ),
   };
   return { name: textOf(valueAt(main.root, 'metadata', 'name')) ?? 'default', hosts, groups, settings };
 }

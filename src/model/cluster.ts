@@ -9,6 +9,8 @@ export interface Hold {
   run: string;
   /** `joined` once the engine's own steps are finished. */
   stage: 'joining' | 'joined';
+  /** Set once an engine that works after registration has got to its end. */
+  engineDone?: boolean;
   /** The machine id of the host that the Node is held for. */
   machine: string;
   engine: EngineName;
@@ -32,9 +34,12 @@ export interface ClusterNode {
   /** Whether a kubelet has ever reported to this Node. */
   registered: boolean;
   unschedulable: boolean;
-  /** `unreadable` when the annotation is damaged or from a later release: such a Node is never released. */
-  hold?: Hold | 'unreadable';
-  /** On a released Node whose last steps are still due, the playbook that has its hooks; empty if no hook is due. */
+  /**
+   * `unreadable` when the annotation is damaged or from a later release: such a Node is never released.
+   * `taint-only` when the kubelet made the Node itself, with the hold's taint and nothing else.
+   */
+  hold?: Hold | 'unreadable' | 'taint-only';
+  /** On a released Node whose after-release hooks are still due, their playbook. */
   afterRelease?: string;
   labels: Record<string, string>;
   annotations: Record<string, string>;

@@ -1,4 +1,5 @@
 import type { NodejoinError } from './errors.js';
+import type { HostFacts } from './facts.js';
 import type { Assessment, Candidate, EngineTraits, Peer } from './plan.js';
 import type { Problem } from './report.js';
 import type { Progress } from './session.js';
@@ -6,6 +7,23 @@ import type { EngineName } from './settings.js';
 
 export interface Joiner extends Candidate {
   reference: Peer;
+  /** Those that the plan showed. */
+  changes?: HostChange[];
+  /** Its labels and taints include a dead Node's. */
+  inherits?: boolean;
+}
+
+/** A change that an engine makes to a new host, and how to see that it has. */
+export interface HostChange {
+  id: string;
+  summary: string;
+  isMade(facts: Pick<HostFacts, 'system' | 'units'>): boolean;
+}
+
+export interface HostWork {
+  changes: HostChange[];
+  /** The rest of what the join does to the host. */
+  items: string[];
 }
 
 export interface EngineCheck {
@@ -19,6 +37,8 @@ export interface EngineCheck {
 export interface JoinResult {
   /** Hosts whose kubelet did not register, each with the cause. */
   failures: Map<string, NodejoinError>;
+  /** Hosts that registered, and for which the engine then did not get to its end. They stay held. */
+  unfinished: Map<string, NodejoinError>;
   /** What happened to the rest of the cluster. */
   problems: Problem[];
 }
@@ -27,10 +47,13 @@ export interface JoinResult {
 export interface Engine {
   name: EngineName;
   traits: EngineTraits;
+  /** It has steps after a kubelet registers, so `check` and `join` run again for a held host that missed them. */
+  worksAfterRegistration: boolean;
+  workOn(host: Joiner): Promise<HostWork>;
   /** Changes nothing. */
   check(hosts: Joiner[]): Promise<EngineCheck>;
   /** Judges by the Nodes, not by an exit code. One host's failure does not stop the others. */
   join(hosts: Joiner[], progress: Progress): Promise<JoinResult>;
   /** Whatever follows registration. It runs after `join`, and again for a host whose run was cut off. */
-  finish(hosts: Joiner[], progress: Progress): Promise<Problem[]>;
+  finish(hosts: Joiner[]): Promise<Problem[]>;
 }

@@ -40,6 +40,10 @@ export interface ConfigSettings {
   privateRegistry?: string;
   ntpServers: string[];
   timezone?: string;
+  /** kk 4 only: false if `native.ntp` is turned off, or lists no server. */
+  setsTimeServers?: boolean;
+  /** `system.skipConfigureOS`. */
+  skipsOsSetUp?: boolean;
   /** kk 4 only: `native.set_hostname` for a worker that has no entry yet. If false, the Node takes the host's own name. */
   setsHostname?: boolean;
   /** Names of the `preInstall` and `postInstall` scripts, which kk runs on every host. */

@@ -24,7 +24,13 @@ export type Step =
       mayDisturb?: string[];
     }
   | { kind: 'clean'; leftovers: Leftover[] }
-  | { kind: 'delete-node'; name: string; uid: string };
+  /** `heir` is the host that gets the Node's labels and taints. */
+  | {
+      kind: 'delete-node';
+      name: string;
+      uid: string;
+      heir?: { name: string; marks: Pick<HostSpec, 'labels' | 'taints'> };
+    };
 
 export type RuntimeStep = Extract<Step, { kind: 'runtime' }>;
 

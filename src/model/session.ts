@@ -16,7 +16,7 @@ export interface Run {
   /** The path for a file of this run, in a private folder that this makes. */
   file(name: string): string;
   /** Writes a line to the journal, secrets removed. Never throws. */
-  log(line: string): void;
+  log: (line: string) => void;
   /** The first Ctrl-C, or a lock about to lapse: start nothing new, and tidy up. */
   stop: AbortSignal;
   /** The second Ctrl-C: end what is running, kk included. */

@@ -1,3 +1,4 @@
+import { describeMarks, operatorMarks, type Marks } from '../cluster/operator-marks.js';
 import { fingerprintsOf } from '../leftovers/authorities.js';
 import { unknownStateVerdict } from '../leftovers/judge.js';
 import { dataAtRisk, refusal } from '../leftovers/refusals.js';
@@ -21,6 +22,8 @@ export interface Standing {
 interface Machine {
   spec: HostSpec;
   id: string | undefined;
+  uuid: string | undefined;
+  hostname: string | undefined;
   addresses: string[];
   membership: MembershipFacts;
 }
@@ -35,6 +38,8 @@ export function hostState(spec: HostSpec, facts: HostFacts, cluster: ClusterSnap
     spec,
     membership,
     id: known(facts.system)?.machineId,
+    uuid: known(facts.system)?.productUuid?.toLowerCase(),
+    hostname: known(facts.system)?.hostname.toLowerCase(),
     addresses: [spec.internalAddress, ...links.flatMap((link) => link.addresses.map(addressOf))],
   };
   const { credentials, kubeletRunning } = membership;
@@ -44,7 +49,7 @@ export function hostState(spec: HostSpec, facts: HostFacts, cluster: ClusterSnap
   // Credentials that the API rejects, for a Node that is down, will never work again: that Node is a dead one.
   if (own?.registered && (own.ready || credentials?.status !== 401)) return registered(machine, own);
 
-  const foreign = [...dataAtRisk(spec.name, membership), ...otherCluster(machine, ourAuthority, own)];
+  const foreign = [...dataAtRisk(spec.name, membership), ...otherCluster(machine, ourAuthority, cluster)];
   if (foreign.length > 0) return { state: 'foreign', verdicts: foreign };
 
   const rivals = cluster.nodes.filter(
@@ -78,7 +83,13 @@ function sharesAddress(machine: Machine, node: ClusterNode): boolean {
 }
 
 function describe(node: ClusterNode): string {
-  const condition = !node.registered ? 'no kubelet has registered' : node.ready ? 'Ready' : 'not Ready';
+  const condition = !node.registered
+    ? 'no kubelet has registered'
+    : node.ready
+      ? 'Ready'
+      : node.dead
+        ? 'silent'
+        : 'not Ready, though its kubelet is alive';
   return `Node ${node.name} (${[...node.addresses, condition].join(', ')})`;
 }
 
@@ -107,11 +118,17 @@ function registered(machine: Machine, node: ClusterNode): Standing {
   return { state: node.hold ? 'held' : 'member', node, verdicts: [] };
 }
 
-function otherCluster({ spec, membership }: Machine, ourAuthority: boolean, own: ClusterNode | undefined): Verdict[] {
+function otherCluster(
+  { spec, hostname, membership }: Machine,
+  ourAuthority: boolean,
+  { nodes }: ClusterSnapshot,
+): Verdict[] {
   const { credentials } = membership;
   if (!credentials?.status) return [];
+  // A kubelet that is still joining has a token and no name yet, so the API was asked for the host's own.
+  const asked = credentials.nodeName ?? hostname;
   // A cluster restored from this one's backup has the same CA, and gives itself away by a Node that this one lacks.
-  if (ourAuthority && (own || credentials.status !== 200)) return [];
+  if (ourAuthority && (credentials.status !== 200 || nodes.some(({ name }) => name === asked))) return [];
   return [
     refusal(
       'foreign-cluster',
@@ -124,10 +141,17 @@ function otherCluster({ spec, membership }: Machine, ourAuthority: boolean, own:
 
 function isDead(machine: Machine, node: ClusterNode): boolean {
   if (node.controlPlane || node.hold === 'unreadable') return false;
-  if (!node.ready) return true;
-  // A Node shows Ready for most of a minute after a reset. Its own machine is the better witness.
+  if (node.dead || !node.registered) return true;
+  // A Node looks alive for most of a minute after a reset. Its own machine is the better witness.
   const { credentials, kubeletRunning } = machine.membership;
   return isSameMachine(machine, node) && !credentials && !kubeletRunning;
+}
+
+/** A Node that only had the host's address may have been for something else altogether. */
+function bequest({ spec, uuid }: Machine, node: ClusterNode): Marks | undefined {
+  const isSuccessor = node.name === spec.name || (Boolean(uuid) && node.systemUuid.toLowerCase() === uuid);
+  const marks = operatorMarks(node);
+  return isSuccessor && describeMarks(marks).length > 0 ? marks : undefined;
 }
 
 function clash(machine: Machine, node: ClusterNode, first: boolean): Verdict {
@@ -143,6 +167,7 @@ function clash(machine: Machine, node: ClusterNode, first: boolean): Verdict {
       'Give the host another name and address, or take that Node out of the cluster. If it has only just gone down, try again in a minute.',
     );
   }
+  const marks = bequest(machine, node);
   return {
     ...refusal(
       'node-name-taken',
@@ -153,8 +178,8 @@ function clash(machine: Machine, node: ClusterNode, first: boolean): Verdict {
     optIn: true,
     action: {
       id: first ? 'delete-node' : `delete-node-${node.name}`,
-      summary: `Delete the dead Node ${node.name}`,
-      step: { kind: 'delete-node', name: node.name, uid: node.uid },
+      summary: `Delete the dead Node ${node.name}${marks ? `, keeping its labels and taints for ${name}` : ''}`,
+      step: { kind: 'delete-node', name: node.name, uid: node.uid, heir: marks && { name, marks } },
     },
   };
 }

@@ -1,12 +1,16 @@
+import type { Pod } from 'kubernetes-types/core/v1.js';
 import type { ClusterNode } from '../model/cluster.js';
 import type { ProbeResult, Problem } from '../model/report.js';
 import { listOf } from '../util/text.js';
+import { ownerLabel } from '../verify/pods/ownership.js';
 
 export interface Proof {
   probes: ProbeResult[];
   /** Probes that healthy nodes cannot pass either. */
   waived: string[];
   problems: Problem[];
+  /** Ids of the errors that are shown to be the node's own. */
+  ownFaults: string[];
 }
 
 /** Why a held node may not be released, beyond what the diagnosis already says. Undefined if nothing stands in the way. */
@@ -19,6 +23,13 @@ export function obstacleToRelease({ name, hold }: ClusterNode, proof: Proof): Pr
     remedy,
   });
   if (proof.problems.some(({ severity }) => severity === 'error')) return 'diagnosed';
+  if (hold === 'taint-only') {
+    return withheld(
+      `${name} is held by its taint alone, so what it must prove is not known.`,
+      'Its Node was deleted while it was held, and its kubelet made this one.',
+      `Run "nodejoin add ${name}".`,
+    );
+  }
   if (typeof hold !== 'object') {
     return withheld(
       `The hold on ${name} cannot be read, so what it must prove is not known.`,
@@ -46,4 +57,42 @@ export function obstacleToRelease({ name, hold }: ClusterNode, proof: Proof): Pr
       .join('\n'),
     `Run "nodejoin verify ${name} -p ${hold.playbook}".`,
   );
+}
+
+/** `pods` are those on the node, now that it is held again. */
+export function holdLost(name: string, pods: Pod[]): Problem {
+  const landed = pods
+    .filter(({ metadata }) => !metadata?.ownerReferences?.some(({ kind }) => kind === 'DaemonSet' || kind === 'Node'))
+    .filter(({ metadata }) => !metadata?.labels?.[ownerLabel])
+    .map(({ metadata }) => `${metadata?.namespace}/${metadata?.name}`);
+  return {
+    id: 'hold-lost',
+    severity: 'warning',
+    summary: `${name} lost its hold, and was held again. ${landed.length > 0 ? `${listOf(landed, 10)} landed on it` : 'No workload landed'} meanwhile.`,
+    evidence: 'Something deleted its Node or the annotation; a cloud controller deletes Nodes that it does not know.',
+    remedy:
+      landed.length > 0
+        ? 'Delete those pods, so that they start again on a node that is proved.'
+        : 'If it happens again, find what deletes the Node.',
+  };
+}
+
+export function nodeDeleted(name: string): Problem {
+  return {
+    id: 'node-deleted',
+    severity: 'error',
+    summary: `The Node ${name} was deleted during this run, so the host is not in the cluster.`,
+    evidence: 'A cloud controller deletes Nodes that it does not know. The kubelet of a held node comes back held.',
+    remedy: `Find what deleted it, then run "nodejoin add ${name}".`,
+  };
+}
+
+export function nodeCordoned(name: string): Problem {
+  return {
+    id: 'node-cordoned',
+    severity: 'warning',
+    summary: `${name} is in the cluster, but cordoned: it takes no workloads.`,
+    evidence: 'nodejoin does not hold it. A drain cordons a Node, also that of a `remove` that was cut off.',
+    remedy: `To keep it, run "kubectl uncordon ${name}". To take it out, run "nodejoin remove ${name}".`,
+  };
 }

@@ -39,6 +39,11 @@ function body(report: Report, view: View, withInferred: boolean): string[][] {
 }
 
 function okVerdict(command: string, hosts: HostReport[]): string {
+  const cordoned = hosts.filter(({ findings }) => findings.some(({ id }) => id === 'node-cordoned'));
+  if (cordoned.length > 0) {
+    const which = cordoned.length < hosts.length ? `${listOf(cordoned.map(({ name }) => name))} ` : '';
+    return `in the cluster, but ${which}cordoned; see "next" above`;
+  }
   if (
     hosts.every(({ state }) => state === 'member') &&
     command !== 'verify' &&

@@ -29,6 +29,8 @@ export interface NodeVerdict {
   /** Probes that did not pass and are not held against the node. */
   waived: string[];
   problems: Problem[];
+  /** Ids of the errors that are shown to be the node's own. */
+  ownFaults: string[];
 }
 
 export interface VerifyResult {
@@ -65,7 +67,7 @@ async function examine(
   name: string,
   peerNames: string[],
   jobs: SmokeJob[],
-): Promise<Examination> {
+): Promise<Examination & Pick<NodeVerdict, 'ownFaults'>> {
   verification.signal.throwIfAborted();
   const site = verification.site(name);
   site.start().catch(() => undefined);
@@ -77,20 +79,26 @@ async function examine(
     verification.progress(`${name}: looking for the cause`);
     evidence = await investigate(verification, subject, proof.round, evidence);
   }
+  const ownFaults: string[] = [];
   // Events and logs are other programs' words, and go into the report.
-  const problems = diagnose(evidence).map((it) => ({
+  const problems = diagnose(evidence, (id) => ownFaults.push(id)).map((it) => ({
     ...it,
     summary: scrub(it.summary),
     evidence: scrub(it.evidence),
   }));
-  return { evidence, problems };
+  return { evidence, problems, ownFaults };
 }
 
-function verdictOf({ evidence: { observations }, problems }: Examination): NodeVerdict {
+function verdictOf({
+  evidence: { observations },
+  problems,
+  ownFaults,
+}: Awaited<ReturnType<typeof examine>>): NodeVerdict {
   return {
     probes: observations.map(({ id, result, detail }) => ({ id, result, detail: scrub(detail) })),
     waived: observations.filter(({ waived }) => waived).map(({ id }) => id),
     problems,
+    ownFaults,
   };
 }
 
@@ -100,6 +108,7 @@ function unexamined(ids: string[], error: NodejoinError): NodeVerdict {
     probes: ids.map((id) => ({ id, result: 'skip', detail: error.message })),
     waived: [],
     problems: [problemFrom(error)],
+    ownFaults: [],
   };
 }
 

@@ -6,8 +6,9 @@ import { reportOn, type Invocation } from '../invocation.js';
 import type { OpenSession } from '../session.js';
 import { recordInConfig } from './config-edit.js';
 import { runHooks } from './hooks.js';
-import { finishJoins, holdNodes, joinHosts } from './join.js';
-import type { EngineSource, Plan } from './plan.js';
+import { holdNodes } from './hold.js';
+import { finishJoins, joinHosts } from './join.js';
+import { heldIn, type EngineSource, type Plan } from './plan.js';
 import { prepare } from './prepare.js';
 import { prove } from './prove.js';
 import { attemptOn } from './record.js';
@@ -31,22 +32,29 @@ export async function applyPlan(
     );
   }
 
+  const isWell = ({ spec }: Joiner): boolean => reportOn(invocation, spec.name).outcome === 'ok';
+
   const ready = await phase('Preparing', plan.joins, async (progress) =>
     prepare(invocation, session, await engines(), plan.joins, progress),
   );
-  const held = await phase<Joiner>('Holding', ready, async () =>
-    holdNodes(invocation, session, await engines(), ready),
-  );
-  const joined = await phase('Joining', held, async (progress) =>
-    joinHosts(invocation, session, await engines(), held, progress),
-  );
+  const unheld = heldIn(plan).filter(({ spec }) => session.node(spec.name)?.hold === 'taint-only');
+  const toHold = [...ready, ...unheld];
+  await phase('Holding', toHold, async () => holdNodes(invocation, session, await engines(), toHold));
+
+  const work = new Map(plan.reruns);
+  if (ready.length > 0) work.set(await engines(), [...ready, ...(work.get(await engines()) ?? [])]);
+  const joined: Joiner[] = [];
+  for (const [engine, hosts] of work) {
+    const held = hosts.filter(isWell);
+    joined.push(
+      ...(await phase('Joining', held, (progress) => joinHosts(invocation, session, engine, held, progress))),
+    );
+  }
   // This is done even after a first Ctrl-C: the config is the operator's only record of the cluster.
   const recorded = await recordInConfig(invocation, session, [...joined, ...plan.held, ...plan.members]);
   const members = recorded.filter((host) => plan.members.includes(host));
-  const unfinished = recorded.filter((host) => !members.includes(host));
-  const finished = await phase('Finishing', unfinished, (progress) =>
-    finishJoins(invocation, session, engines, unfinished, progress),
-  );
+  const unfinished = recorded.filter((host) => isWell(host) && !members.includes(host));
+  const finished = await phase('Finishing', unfinished, () => finishJoins(invocation, session, engines, unfinished));
 
   const nodes = [...finished, ...members];
   await phase('Verifying', nodes, async (progress) => {
@@ -55,7 +63,7 @@ export async function applyPlan(
     return nodes;
   });
 
-  const failed = [...plan.joins, ...plan.held].filter(({ spec }) => reportOn(invocation, spec.name).outcome !== 'ok');
+  const failed = [...plan.joins, ...heldIn(plan)].filter((host) => !isWell(host));
   await mapBounded(failed, ({ spec }) =>
     attemptOn(invocation, reportOn(invocation, spec.name), () => runHooks(invocation, session, 'on-failure', spec)),
   );

@@ -1,4 +1,4 @@
-import { nodePath } from '../../cluster/nodes.js';
+import { deleteDeadNode } from '../../cluster/inherited-marks.js';
 import { cleanUp } from '../../leftovers/clean-up.js';
 import { refusal } from '../../leftovers/refusals.js';
 import type { Action, Assessment } from '../../model/plan.js';
@@ -52,7 +52,7 @@ export async function cleanHost(
     await perform(host, id, async () => {
       if (step.kind === 'clean') return cleanUp(session, spec, step.leftovers);
       if (step.kind !== 'delete-node') return;
-      await session.api.delete(nodePath(step.name), { uid: step.uid });
+      await deleteDeadNode(session.api, step);
       await session.refreshNodes();
     });
   }

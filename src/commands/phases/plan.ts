@@ -1,53 +1,51 @@
-import { heldTaint, keptOffBy } from '../../cluster/hold-marks.js';
+import { untilRegistered } from '../../cluster/nodes.js';
 import { configDiff } from '../../kubekey-config/index.js';
 import type { Engine, Joiner } from '../../model/engine.js';
 import { invalidInput } from '../../model/errors.js';
 import { known } from '../../model/fact.js';
 import { controlPlaneFacts } from '../../model/facts.js';
-import type { Action, Assessment } from '../../model/plan.js';
-import type { ActionRecord, Finding, HostReport } from '../../model/report.js';
+import { withoutFix } from '../../model/report.js';
 import type { EngineName } from '../../model/settings.js';
+import { nodeCordoned } from '../../plan/release.js';
 import { assessStanding } from '../../plan/standing.js';
-import { judgeCluster } from '../../rules/index.js';
+import { groupBy } from '../../util/collections.js';
+import { mapBounded } from '../../util/concurrency.js';
 import { listOf } from '../../util/text.js';
 import { note, reportOn, type Invocation } from '../invocation.js';
 import type { OpenSession } from '../session.js';
 import { editedConfig } from './config-edit.js';
 import { playbookOf } from './held-playbook.js';
 import { plannedHooks } from './hooks.js';
-import { assessHosts, contextOf, judgementOf, type Judgement } from './judge.js';
+import { judgementOf } from './judge.js';
 import { observeHosts, referenceFor, type Observed } from './observe.js';
+import {
+  forgetForeseen,
+  planJoins,
+  planned,
+  plannedHold,
+  planReruns,
+  showJudgement,
+  withInheritance,
+  type PlannedJoin,
+} from './plan-joins.js';
 
 export type EngineSource = (name?: EngineName) => Promise<Engine>;
-
-export interface PlannedJoin extends Joiner {
-  actions: Action[];
-  /** The engine's own verdicts, which hold for the whole run. */
-  engineAssessment: Assessment | undefined;
-}
 
 /** What `add` will do. Blocked hosts are in the report only. */
 export interface Plan {
   joins: PlannedJoin[];
+  /** Held Nodes, for which that engine has to run again. */
+  reruns: Map<Engine, Joiner[]>;
+  /** Held Nodes whose engine has done its work. */
   held: Joiner[];
   members: Joiner[];
 }
 
-/** The findings about the cluster that came from planning. */
-const foreseen = new WeakSet<Finding>();
+const registrationMs = 15_000;
 
-const planned = (id: string, summary: string, items?: string[]): ActionRecord => ({
-  id,
-  status: 'planned',
-  summary,
-  items,
-});
-
-export function showJudgement(host: HostReport, { findings, skipped, actions, blocked }: Judgement): void {
-  host.findings = findings;
-  host.skipped = skipped;
-  host.actions = blocked ? [] : actions.map(({ id, summary, items }) => planned(id, summary, items));
-  host.outcome = blocked ? 'blocked' : 'ok';
+/** Every held Node of the plan. */
+export function heldIn({ reruns, held }: Plan): Joiner[] {
+  return [...[...reruns.values()].flat(), ...held];
 }
 
 function refuseOtherRoles({ config }: OpenSession, name: string): void {
@@ -74,61 +72,70 @@ async function withReference(invocation: Invocation, session: OpenSession, { spe
   return { spec, facts, state: host.state, reference };
 }
 
-async function planJoins(
+/** A kubelet goes on joining after its run was cut off. A plan made in the middle of that would be out of date at once. */
+async function onceAtRest(session: OpenSession, observed: Observed): Promise<Observed> {
+  const { spec, facts } = observed;
+  const { credentials, kubeletRunning } = known(facts.membership) ?? {};
+  if (!credentials || !kubeletRunning) return observed;
+  if (assessStanding(spec, facts, session.cluster).state !== 'half-joined') return observed;
+  await untilRegistered(session.api, spec.name, registrationMs, session.run.stop);
+  await session.refreshNodes();
+  return { spec, facts: await session.facts(spec.name, { fresh: true }) };
+}
+
+/** Finishing takes the engine that began the join, so a missing kk shows here, before anything is changed. */
+async function engineToRerun(session: OpenSession, engines: EngineSource, name: string): Promise<Engine | undefined> {
+  const { hold, unschedulable } = session.node(name) ?? {};
+  if (hold !== 'taint-only' && (typeof hold !== 'object' || hold.stage !== 'joining')) return undefined;
+  const engine = await engines(hold === 'taint-only' ? undefined : hold.engine);
+  // Whoever uncordons a held Node overrules the hold.
+  const isDue = hold === 'taint-only' || (!hold.engineDone && unschedulable);
+  return isDue && engine.worksAfterRegistration ? engine : undefined;
+}
+
+async function planHeld(
   invocation: Invocation,
   session: OpenSession,
-  engine: Engine,
-  batch: [Joiner, ...Joiner[]],
-): Promise<PlannedJoin[]> {
-  const context = await contextOf(session, engine, batch);
-  const [assessments, engineCheck] = await Promise.all([assessHosts(session, context, batch), engine.check(batch)]);
-  const cluster = judgementOf(invocation, session, [judgeCluster(context), engineCheck.cluster]);
-  const { report } = invocation;
-  // This look replaces an earlier one, but not what an earlier batch of the same run did to the cluster.
-  report.findings = [...report.findings.filter((finding) => !foreseen.has(finding)), ...cluster.findings];
-  report.skipped = cluster.skipped;
-  for (const finding of cluster.findings) foreseen.add(finding);
-  for (const effect of engineCheck.effects) note(invocation, effect);
-  const intolerant = keptOffBy(heldTaint, session.cluster.daemonSets).map(({ name }) => name);
-  if (intolerant.length > 0) {
-    note(
-      invocation,
-      `${listOf(intolerant)} would not tolerate the taint ${heldTaint.key}, so new nodes are only cordoned: DaemonSets' pods can land on them while they are held.`,
-    );
-  }
-
-  return batch.flatMap((joiner) => {
-    const host = reportOn(invocation, joiner.spec.name);
-    const engineAssessment = engineCheck.hosts.get(host.name);
-    const judgement = judgementOf(invocation, session, [...(assessments.get(host.name) ?? []), engineAssessment]);
-    showJudgement(host, { ...judgement, blocked: judgement.blocked || cluster.blocked });
-    if (host.outcome === 'blocked') return [];
-    host.actions.push(
-      ...plannedHooks(session.playbook, 'before-join'),
-      planned('hold', 'Hold the Node, so that no workload lands on it'),
-      planned('join', `Join with ${engine.traits.label}`),
-    );
-    return { ...joiner, actions: judgement.actions, engineAssessment };
+  engines: EngineSource,
+  hosts: Joiner[],
+): Promise<Pick<Plan, 'reruns' | 'held'>> {
+  const sorted = await mapBounded(hosts, async (host) => {
+    const { name } = host.spec;
+    const joiner = await withInheritance(session, host);
+    if (session.node(name)?.hold === 'taint-only') reportOn(invocation, name).actions.push(plannedHold(joiner));
+    return { joiner, engine: await engineToRerun(session, engines, name) };
   });
+  const plan: Pick<Plan, 'reruns' | 'held'> = { reruns: new Map(), held: [] };
+  for (const [engine, group] of groupBy(sorted, ({ engine }) => engine)) {
+    const joiners = group.map(({ joiner }) => joiner);
+    if (engine) plan.reruns.set(engine, await planReruns(invocation, session, engine, joiners));
+    else plan.held = joiners;
+  }
+  for (const { spec } of plan.held)
+    reportOn(invocation, spec.name).actions.push(planned('join', 'Finish the join that an earlier run began'));
+  return plan;
 }
 
 async function planRest(invocation: Invocation, session: OpenSession, plan: Plan): Promise<void> {
   const { config } = session;
-  const onTheirWay = [...plan.joins, ...plan.held];
+  const onTheirWay = [...plan.joins, ...heldIn(plan)];
   const edit = editedConfig(session, [...onTheirWay, ...plan.members]);
   invocation.report.configDiff = config && edit ? configDiff(config, edit.config) : undefined;
-  for (const { spec } of plan.held)
-    reportOn(invocation, spec.name).actions.push(planned('join', 'Finish the join that an earlier run began'));
   for (const name of edit?.names ?? [])
     reportOn(invocation, name).actions.push(planned('edit-config', `Add it to ${config?.path}`));
-  for (const { spec } of onTheirWay) {
-    const isHeld = plan.held.some((host) => host.spec === spec);
-    const playbook = isHeld ? await playbookOf(invocation, session, spec.name) : session.playbook;
+  for (const { spec, state } of onTheirWay) {
+    const playbook = state === 'held' ? await playbookOf(invocation, session, spec.name) : session.playbook;
     reportOn(invocation, spec.name).actions.push(
       ...plannedHooks(playbook, 'after-join'),
       planned('release', 'Prove DNS and the network from a pod, then release the Node'),
       ...plannedHooks(playbook, 'after-release'),
     );
+  }
+  for (const { spec } of plan.members) {
+    const [host, node] = [reportOn(invocation, spec.name), session.node(spec.name)];
+    if (node?.unschedulable) host.findings.push(withoutFix(nodeCordoned(spec.name)));
+    if (node?.afterRelease)
+      host.actions.push(...plannedHooks(await playbookOf(invocation, session, spec.name), 'after-release'));
   }
 }
 
@@ -147,26 +154,24 @@ export async function makePlan(
   if (names.some((name) => !session.node(name))) early.push(engines());
   void Promise.allSettled(early);
 
-  const plan: Plan = { joins: [], held: [], members: [] };
-  const batch: Joiner[] = [];
-  for (const observed of await observeHosts(invocation, session, names)) {
+  const groups: Record<'new' | 'held' | 'member', Joiner[]> = { new: [], held: [], member: [] };
+  const seen = await observeHosts(invocation, session, names);
+  for (const observed of await mapBounded(seen, (host) => onceAtRest(session, host))) {
     const host = reportOn(invocation, observed.spec.name);
     const standing = assessStanding(observed.spec, observed.facts, session.cluster);
     host.state = standing.state;
-    const isIn = host.state === 'member' || host.state === 'held';
-    if (isIn || host.state === 'foreign') showJudgement(host, judgementOf(invocation, session, [standing]));
+    const group = host.state === 'member' || host.state === 'held' ? host.state : 'new';
+    if (group !== 'new' || host.state === 'foreign') showJudgement(host, judgementOf(invocation, session, [standing]));
     else refuseOtherRoles(session, host.name);
-    if (host.outcome === 'blocked') continue;
-    const group = !isIn ? batch : host.state === 'held' ? plan.held : plan.members;
-    group.push(await withReference(invocation, session, observed));
+    if (host.outcome !== 'blocked') groups[group].push(await withReference(invocation, session, observed));
   }
-  const [first, ...others] = batch;
-  if (first) plan.joins = await planJoins(invocation, session, await engines(), [first, ...others]);
-  for (const { spec } of plan.held) {
-    const hold = session.node(spec.name)?.hold;
-    // Finishing takes the engine that began the join, so a missing kk shows before anything is changed.
-    if (typeof hold === 'object' && hold.stage === 'joining') await engines(hold.engine);
-  }
+  forgetForeseen(invocation);
+  const [first, ...others] = groups.new;
+  const plan: Plan = {
+    joins: first ? await planJoins(invocation, session, await engines(), [first, ...others]) : [],
+    ...(await planHeld(invocation, session, engines, groups.held)),
+    members: groups.member,
+  };
   if (plan.members.length > 0 && (invocation.options.label ?? invocation.options.taint)) {
     note(invocation, '--label and --taint are not applied to a node that is already a member; use kubectl for that.');
   }

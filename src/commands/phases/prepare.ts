@@ -11,7 +11,7 @@ import { reportOn, type Invocation } from '../invocation.js';
 import type { OpenSession } from '../session.js';
 import { runHooks } from './hooks.js';
 import { assessHosts, contextOf, judgementOf } from './judge.js';
-import type { PlannedJoin } from './plan.js';
+import type { PlannedJoin } from './plan-joins.js';
 import { attemptOn, mark, perform } from './record.js';
 
 // A fix can bring another to light, as a new runtime does its settings. Whatever removes things needs the operator's yes.

@@ -1,7 +1,9 @@
 // How phases write into a host's report.
 import { explained, problemFrom } from '../../model/errors.js';
+import type { Candidate } from '../../model/plan.js';
 import { gravest, withoutFix, type ActionRecord, type HostReport } from '../../model/report.js';
-import type { Invocation } from '../invocation.js';
+import { mapBounded } from '../../util/concurrency.js';
+import { reportOn, type Invocation } from '../invocation.js';
 
 /** One host's failure becomes its finding and outcome, so that the others go on. Bad input and signals stop the run. */
 export function recordFailure({ run }: Invocation, host: HostReport, thrown: unknown): void {
@@ -26,6 +28,18 @@ export async function attemptOn(
     recordFailure(invocation, host, error);
     return false;
   }
+}
+
+/** Gives the hosts for which `work` went through. */
+export async function attemptEach<T extends Candidate>(
+  invocation: Invocation,
+  hosts: T[],
+  work: (host: T) => Promise<unknown>,
+): Promise<T[]> {
+  const wentThrough = await mapBounded(hosts, (host) =>
+    attemptOn(invocation, reportOn(invocation, host.spec.name), () => work(host)),
+  );
+  return hosts.filter((_, index) => wentThrough[index]);
 }
 
 export function mark(host: HostReport, id: string, status: ActionRecord['status'], summary?: string): void {

@@ -6,6 +6,7 @@ import show from '../../transfer/show.sh';
 import { shownFiles, type ShownFile } from '../../transfer/text-files.js';
 import { unique } from '../../util/collections.js';
 import { linesOf } from '../../util/text.js';
+import { holdDropIn } from '../kubelet-hold.js';
 import script from './survey.sh';
 
 /** What a reference node has that a new one needs. */
@@ -30,7 +31,7 @@ const networkModules =
 
 export function parseBlueprint(node: string, output: string, runtime: Layout): Blueprint {
   const blocks = blocksOf(output);
-  const files = shownFiles(blocks);
+  const files = shownFiles(blocks).filter(({ path }) => path !== holdDropIn);
   const haproxy = files.filter(({ path }) => path.includes('haproxy'));
   // kk 1 to 3 put crictl and cri-dockerd in /usr/bin, and the latter's unit names that path.
   const placeOf = (path: string): string =>

@@ -7,7 +7,6 @@ import { known } from '../../model/fact.js';
 import type { Assessment, Verdict } from '../../model/plan.js';
 import type { Session } from '../../model/session.js';
 import { obstaclesOn } from '../../transfer/runnable.js';
-import { groupBy } from '../../util/collections.js';
 import { mapBounded } from '../../util/concurrency.js';
 import { isLoopback } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
@@ -15,7 +14,6 @@ import type { Blueprint } from './blueprint.js';
 import { caHashes } from './join-config.js';
 import type { References } from './references.js';
 import { lacksRuntime, runtimeStepFor } from './runtime.js';
-import { firewallsToStop, selinuxToSet } from './system.js';
 
 function judgeCluster({ cluster }: Session): Verdict[] {
   const { host } = cluster.endpoint;
@@ -110,53 +108,31 @@ async function judgePrograms(
   return [verdict];
 }
 
-function effectsOn(session: Session, joiner: Joiner, blueprint: Blueprint): string[] {
-  const { spec, facts, reference } = joiner;
-  const { node } = blueprint;
-  const step = runtimeStepFor(joiner, session.cluster, session.playbook.pin);
-  const firewalls = firewallsToStop(joiner);
-  const selinux = selinuxToSet(joiner);
-  return [
-    `copies Kubernetes ${reference.node.kubeletVersion}, the CNI plugins, modules, sysctls and registry CAs from ${node}`,
-    step && lacksRuntime(joiner) && `installs ${step.name} ${step.version} with the settings of ${node}`,
-    known(facts.system)?.hostname !== spec.name && "sets the hostname to the node's name",
-    firewalls.length > 0 && `stops and disables ${listOf(firewalls)}, which ${node} does not run`,
-    selinux && `makes SELinux ${selinux}, as on ${node}`,
-    blueprint.haproxy.length > 0 && 'joins through a control-plane host, then switches to a local haproxy',
-  ].filter((effect) => typeof effect === 'string');
+async function assess(session: Session, references: References, joiner: Joiner): Promise<Verdict[]> {
+  try {
+    const blueprint = await references.blueprint(joiner.reference);
+    const unfit = judgeReference(joiner, blueprint);
+    return unfit.length > 0 ? unfit : await judgePrograms(session, references, joiner, blueprint);
+  } catch (error) {
+    const verdict: Verdict = {
+      id: 'reference-incomplete',
+      severity: 'error',
+      summary: `${joiner.reference.node.name} and ${joiner.spec.name} could not be compared.`,
+      evidence: messageOf(error),
+      remedy: "Mend that, or name another node as the playbook's reference.",
+    };
+    return [verdict];
+  }
 }
 
 export async function check(session: Session, references: References, joiners: Joiner[]): Promise<EngineCheck> {
-  const hosts = new Map<string, Assessment>(joiners.map(({ spec }) => [spec.name, { verdicts: [], skipped: [] }]));
-  const joining = joiners.filter(({ state }) => state !== 'held' && state !== 'member');
-  const effects = await mapBounded(joining, async (joiner) => {
-    const { name } = joiner.spec;
-    try {
-      const blueprint = await references.blueprint(joiner.reference);
-      const unfit = judgeReference(joiner, blueprint);
-      hosts.set(name, {
-        verdicts: unfit.length > 0 ? unfit : await judgePrograms(session, references, joiner, blueprint),
-        skipped: [],
-      });
-      return unfit.length > 0 ? [] : effectsOn(session, joiner, blueprint).map((effect) => ({ name, effect }));
-    } catch (error) {
-      const verdict: Verdict = {
-        id: 'reference-incomplete',
-        severity: 'error',
-        summary: `${joiner.reference.node.name} and ${name} could not be compared.`,
-        evidence: messageOf(error),
-        remedy: "Mend that, or name another node as the playbook's reference.",
-      };
-      hosts.set(name, { verdicts: [verdict], skipped: [] });
-      return [];
-    }
-  });
-  const lines = [...groupBy(effects.flat(), ({ effect }) => effect)].map(
-    ([effect, members]) => `On ${listOf(members.map(({ name }) => name))}, the kubeadm engine ${effect}.`,
-  );
+  const hosts = await mapBounded(joiners, async (joiner): Promise<[string, Assessment]> => [
+    joiner.spec.name,
+    { verdicts: await assess(session, references, joiner), skipped: [] },
+  ]);
   return {
-    cluster: { verdicts: joining.length > 0 ? judgeCluster(session) : [], skipped: [] },
-    hosts,
-    effects: lines.length > 0 ? [...lines, 'Nothing changes on any existing node.'] : [],
+    cluster: { verdicts: judgeCluster(session), skipped: [] },
+    hosts: new Map(hosts),
+    effects: ['Nothing changes on any existing node.'],
   };
 }

@@ -11,7 +11,7 @@ import { unique } from '../../util/collections.js';
 import { hostPort, isLoopback } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
 import { readHosts, writeHosts } from '../hosts-file.js';
-import { addressesOf, withAddresses, withBlock, withCompleteBlock } from '../hosts-text.js';
+import { addressesOf, withAddresses, withBlock, withCompleteBlock, withoutPins } from '../hosts-text.js';
 import { apiRefusal } from '../reach-api.js';
 import type { Blueprint } from './blueprint.js';
 import { haproxyFiles } from './kubelet-files.js';
@@ -78,7 +78,7 @@ export async function prepareEndpoint(session: Session, shell: Shell, joiner: Jo
     readHosts(shell),
     theirs.length > 0 && liveAddress(session, shell, theirs),
   ]);
-  const named = hostsTextFor(text, session, joiner);
+  const named = hostsTextFor(withoutPins(text), session, joiner);
   const wanted = address ? withAddresses(named, host, [address]) : named;
   if (wanted !== text) await writeHosts(shell, wanted);
 }

@@ -7,11 +7,13 @@ import type { Problem } from '../../model/report.js';
 import type { Session } from '../../model/session.js';
 import { groupBy } from '../../util/collections.js';
 import { mapBounded } from '../../util/concurrency.js';
+import { finishKubeadm } from '../finish-kubeadm.js';
 import { check } from './check.js';
 import { settleEndpoint } from './endpoint.js';
-import { join, removeTokens } from './join.js';
+import { join } from './join.js';
 import { createReferences, type References } from './references.js';
 import { firewallsOff } from './system.js';
+import { workOn } from './work.js';
 
 /** No host has a reference yet, so the likeliest one speaks for the peers' firewall and SELinux. */
 function traitsOf({ cluster, playbook }: Session, { facts }: Peer): EngineTraits {
@@ -41,6 +43,7 @@ async function finishOne(session: Session, references: References, joiner: Joine
   ]);
   const [problems] = await Promise.all([
     settleEndpoint(session, shell, joiner, blueprint),
+    finishKubeadm(session, joiner),
     (session.config || workerLabel in joiner.reference.node.labels) && labelAsWorker(session.api, joiner.spec.name),
   ]);
   return problems;
@@ -49,18 +52,13 @@ async function finishOne(session: Session, references: References, joiner: Joine
 /** Joins hosts with `kubeadm join`, after giving each what its reference node has. */
 export function createKubeadmEngine(session: Session, likeliestReference: Peer): Engine {
   const references = createReferences(session);
-  let tokensRemoved = false;
   return {
     name: 'kubeadm',
     traits: traitsOf(session, likeliestReference),
+    worksAfterRegistration: false,
+    workOn: async (joiner) => workOn(session, joiner, await references.blueprint(joiner.reference)),
     check: (hosts) => check(session, references, hosts),
-    join(hosts, progress) {
-      tokensRemoved = true;
-      return join(session, references, hosts, progress);
-    },
-    async finish(hosts) {
-      const problems = await mapBounded(hosts, (joiner) => finishOne(session, references, joiner));
-      return [...problems.flat(), ...(tokensRemoved ? [] : await removeTokens(session))];
-    },
+    join: (hosts, progress) => join(session, references, hosts, progress),
+    finish: async (hosts) => (await mapBounded(hosts, (joiner) => finishOne(session, references, joiner))).flat(),
   };
 }

@@ -5,6 +5,7 @@ import { known } from '../../model/fact.js';
 import type { Session } from '../../model/session.js';
 import { hostPort } from '../../util/ip.js';
 import { atLeast } from '../../util/versions.js';
+import { criSocketAnnotation } from '../finish-kubeadm.js';
 import type { Blueprint } from './blueprint.js';
 import { nodeIpOf, personalFlags, personalised } from './kubelet-files.js';
 import { runtimeStepFor } from './runtime.js';
@@ -26,7 +27,7 @@ function criSocketOf({ facts, reference }: Joiner, blueprint: Blueprint): string
     return `unix://${known(facts.runtime)?.containerd?.socket ?? '/run/containerd/containerd.sock'}`;
   }
   return (
-    annotations['kubeadm.alpha.kubernetes.io/cri-socket'] ??
+    annotations[criSocketAnnotation] ??
     blueprint.kubeletFlags['container-runtime-endpoint'] ??
     (atLeast(kubeletVersion, '1.24') ? 'unix:///var/run/cri-dockerd.sock' : '/var/run/dockershim.sock')
   );

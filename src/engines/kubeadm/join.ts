@@ -1,9 +1,9 @@
-import type { Node } from 'kubernetes-types/core/v1.js';
-import { nodesPath, toClusterNode } from '../../cluster/nodes.js';
+import { revokeTokens } from '../../cluster/join-tokens.js';
+import { untilRegistered } from '../../cluster/nodes.js';
 import { installRuntime } from '../../host/runtime/install.js';
 import { registryTrust } from '../../host/runtime/settings.js';
 import type { Joiner, JoinResult } from '../../model/engine.js';
-import { explained, messageOf, NodejoinError } from '../../model/errors.js';
+import { explained, NodejoinError } from '../../model/errors.js';
 import type { Problem } from '../../model/report.js';
 import type { Progress, Session } from '../../model/session.js';
 import type { Shell } from '../../model/shell.js';
@@ -11,15 +11,16 @@ import { sendFiles } from '../../transfer/send.js';
 import { mapBounded } from '../../util/concurrency.js';
 import { redact } from '../../util/secrets.js';
 import { linesOf } from '../../util/text.js';
+import { holdKubelet } from '../kubelet-hold.js';
 import { prepareEndpoint } from './endpoint.js';
 import { provideImages } from './images.js';
 import { joinConfiguration } from './join-config.js';
 import joinScript from './join.sh';
-import { kubeletFiles } from './kubelet-files.js';
+import { configArgumentsIn, kubeletFiles } from './kubelet-files.js';
 import type { References } from './references.js';
 import { lacksRuntime, runtimeStepFor } from './runtime.js';
 import { prepareSystem } from './system.js';
-import { createToken, deleteTokens } from './token.js';
+import { createToken } from './token.js';
 
 const joinTimeoutMs = 6 * 60_000;
 const registrationMs = 60_000;
@@ -57,16 +58,11 @@ async function equip(
   const kubernetes = async (): Promise<void> => {
     const settings = kubeletFiles(blueprint, joiner);
     await sendFiles(shell, [...(await references.programs(reference)), ...settings], options);
+    await holdKubelet(shell, configArgumentsIn(blueprint));
   };
   progress(`Copying Kubernetes ${reference.node.kubeletVersion} from ${reference.node.name}`);
   await together(runtimeAndImages(), kubernetes());
   return problems;
-}
-
-async function registers({ api, run }: Session, name: string, timeoutMs: number): Promise<boolean> {
-  const options = { fieldSelector: `metadata.name=${name}`, timeoutMs, signal: run.kill };
-  return (await api.watch<Node>(nodesPath, options, (nodes) => nodes.some((node) => toClusterNode(node).registered)))
-    .done;
 }
 
 async function joinFailure(shell: Shell, output: string): Promise<NodejoinError> {
@@ -91,6 +87,7 @@ async function joinOne(
   session: Session,
   references: References,
   joiner: Joiner,
+  tokens: string[],
   progress: Progress,
 ): Promise<Problem[]> {
   const { api, cluster, run } = session;
@@ -101,7 +98,7 @@ async function joinOne(
   run.stop.throwIfAborted();
 
   progress('Running kubeadm join');
-  const token = await createToken(api, name);
+  const token = await createToken(session, name, tokens);
   const env = {
     JOIN_CONFIGURATION: joinConfiguration(session, joiner, await references.blueprint(joiner.reference), token),
   };
@@ -113,24 +110,8 @@ async function joinOne(
     signal: run.kill,
   });
   for (const line of linesOf(stdout + stderr)) run.log(`${name}: kubeadm: ${line}`);
-  if (await registers(session, name, code === 0 ? registrationMs : 0)) return problems;
+  if (await untilRegistered(api, name, code === 0 ? registrationMs : 0, run.kill)) return problems;
   throw await joinFailure(shell, code === 0 ? '' : stdout + stderr);
-}
-
-export async function removeTokens({ api }: Session): Promise<Problem[]> {
-  try {
-    await deleteTokens(api);
-    return [];
-  } catch (error) {
-    const problem: Problem = {
-      id: 'join-token-left',
-      severity: 'warning',
-      summary: 'A join token could not be deleted. It expires within 20 minutes.',
-      evidence: messageOf(error),
-      remedy: 'To delete it now, run: kubectl -n kube-system delete secret -l nodejoin/join-token',
-    };
-    return [problem];
-  }
 }
 
 export async function join(
@@ -140,16 +121,18 @@ export async function join(
   progress: Progress,
 ): Promise<JoinResult> {
   const failures: JoinResult['failures'] = new Map();
+  const tokens: string[] = [];
   const problems = await mapBounded(joiners, async (joiner) => {
     const { name } = joiner.spec;
     try {
       const say: Progress = (line) => progress(joiners.length > 1 ? `${name}: ${line}` : line);
-      return await joinOne(session, references, joiner, say);
+      return await joinOne(session, references, joiner, tokens, say);
     } catch (error) {
       // The connection may have been lost after the kubelet got through.
-      if (!(await registers(session, name, 0).catch(() => false))) failures.set(name, explained(error));
+      const gotThrough = await untilRegistered(session.api, name, 0, session.run.kill).catch(() => false);
+      if (!gotThrough) failures.set(name, explained(error));
       return [];
     }
   });
-  return { failures, problems: [...problems.flat(), ...(await removeTokens(session))] };
+  return { failures, unfinished: new Map(), problems: [...problems.flat(), ...(await revokeTokens(session, tokens))] };
 }

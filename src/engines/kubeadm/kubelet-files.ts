@@ -47,6 +47,12 @@ export function kubeletFiles(blueprint: Blueprint, joiner: Joiner): Outgoing[] {
   });
 }
 
+/** What the reference's unit and drop-ins, of which the last counts, set KUBELET_CONFIG_ARGS to. */
+export function configArgumentsIn({ files }: Blueprint): string | undefined {
+  const units = files.filter(({ path }) => path.includes('/kubelet.service'));
+  return units.flatMap(({ text }) => [...text.matchAll(/^Environment="KUBELET_CONFIG_ARGS=([^"]*)"/gm)]).at(-1)?.[1];
+}
+
 export function haproxyFiles(blueprint: Blueprint): Outgoing[] {
   return blueprint.haproxy.map((file) => copyOf(blueprint.node, file));
 }

@@ -2,11 +2,11 @@ import type { Joiner } from '../../model/engine.js';
 import { known } from '../../model/fact.js';
 import type { HostFacts } from '../../model/facts.js';
 import { mustRun, type Shell } from '../../model/shell.js';
+import { firewallsOn, firewallUnits } from '../../plan/host-changes.js';
 import stopFirewalls from '../stop-firewalls.sh';
 import type { Blueprint } from './blueprint.js';
 import script from './system.sh';
 
-const firewalls = ['firewalld', 'ufw'];
 const sharedSysctls =
   /^(net\.(core|ipv4|ipv6|bridge|netfilter)\.|fs\.|vm\.(max_map_count|swappiness|overcommit_memory)$|kernel\.pid_max$)/;
 // Those of one interface, and those that can cut a host off.
@@ -15,12 +15,11 @@ const unsharedSysctls = /\.(conf|neigh)\.(?!all\.|default\.)|disable_ipv6|tcp_tw
 /** Empty when the units are unknown, so that nothing is stopped on a guess. */
 export function firewallsOff({ units }: Pick<HostFacts, 'units'>): string[] {
   const states = known(units);
-  return states ? firewalls.filter((name) => !states[name]?.active) : [];
+  return states ? firewallUnits.filter((name) => !states[name]?.active) : [];
 }
 
 export function firewallsToStop({ facts, reference }: Joiner): string[] {
-  const states = known(facts.units) ?? {};
-  return firewallsOff(reference.facts).filter((name) => states[name]?.active || states[name]?.enabled);
+  return firewallsOn(facts).filter((name) => firewallsOff(reference.facts).includes(name));
 }
 
 /** The mode that the host's SELinux must be relaxed to, if any. */

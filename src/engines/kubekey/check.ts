@@ -1,3 +1,4 @@
+import type { Pod } from 'kubernetes-types/core/v1.js';
 import type { EngineCheck, Joiner } from '../../model/engine.js';
 import { explained, hasCode, messageOf, problemFrom } from '../../model/errors.js';
 import type { ConfigHost } from '../../model/kubekey.js';
@@ -8,31 +9,29 @@ import { runLocal } from '../../util/local-process.js';
 import { effectsOf } from './effects.js';
 import { inventoryLogins, workerEntry } from './entry.js';
 import { inspect } from './inspect.js';
-import { judgeExisting, loginUnusable, type Visit } from './judge-existing.js';
+import { judgeExisting, judgeNewBalancer, loginUnusable, type Visit } from './judge-existing.js';
 import { judgeEntry, judgeForKk4 } from './judge-joiner.js';
 import { judgeNoise } from './judge-noise.js';
 import { judgeSetup } from './judge-setup.js';
 import { tryLogin, type LoginTrial } from './login.js';
 import type { Kk } from './options.js';
-import { scopeOf } from './scope.js';
-import { supportedKubernetes } from './version.js';
+import { scopeOf, type Scope } from './scope.js';
+import { isKk, supportedKubernetes } from './version.js';
 
-export async function check(kk: Kk, hosts: Joiner[]): Promise<EngineCheck> {
+export async function check(kk: Kk, joiners: Joiner[]): Promise<EngineCheck> {
   const { config, session, options, version } = kk;
-  const joiners = hosts.filter(({ state }) => state !== 'held' && state !== 'member');
-  if (joiners.length === 0) return { cluster: { verdicts: [], skipped: [] }, hosts: new Map(), effects: [] };
-
   const scope = scopeOf(
     config,
     session.cluster.nodes,
     joiners.map(({ spec }) => spec.name),
     options.isolate,
   );
-  const [visits, assessments, supported, bastion] = await Promise.all([
+  const [visits, assessments, supported, bastion, balancer] = await Promise.all([
     mapBounded(scope.visited, (host) => visit(kk, host)),
     mapBounded(joiners, async (joiner) => [joiner.spec.name, await assess(kk, joiner).catch(blockHost)] as const),
     version.major < 4 ? supportedKubernetes(options.kk, options.env) : [],
     version.major === 4 ? checkBastionSudo(kk) : [],
+    checkBalancer(kk, scope),
   ]);
   const unlisted = version.major < 4 && supported.length === 0;
   return {
@@ -40,6 +39,7 @@ export async function check(kk: Kk, hosts: Joiner[]): Promise<EngineCheck> {
       verdicts: [
         ...judgeSetup(kk, joiners, supported),
         ...bastion,
+        ...balancer,
         ...judgeExisting(kk, scope, visits),
         ...visits.flatMap(({ host, noise }) => judgeNoise(version, host, noise)),
       ],
@@ -55,11 +55,12 @@ async function visit(kk: Kk, host: ConfigHost): Promise<Visit & Pick<LoginTrial,
     // Our own login comes first, because it refuses a changed host key before any secret is sent.
     const shell = await kk.session.shell(host.name);
     const override = inventoryLogins(kk, [host.name])[host.name];
-    const [found, { refusal, noise }] = await Promise.all([
-      inspect(shell, host.roles.includes('etcd') ? 'etcd' : 'other'),
+    const [found, facts, { refusal, noise }] = await Promise.all([
+      inspect(kk, shell, host.roles.includes('etcd') ? 'etcd' : 'other'),
+      kk.session.facts(host.name, { only: ['sysctl'] }),
       tryLogin(kk, host, override),
     ]);
-    return { host, found, loginRefusal: refusal, noise };
+    return { host, found, facts, loginRefusal: refusal, noise };
   } catch (error) {
     return { host, unreachable: messageOf(error) };
   }
@@ -73,7 +74,7 @@ async function assess(kk: Kk, joiner: Joiner): Promise<Assessment> {
   // The password that was kept from this host may be all that kk lacks.
   if (refusal && unconfirmedKey) throw hostKeyUnconfirmed(name, unconfirmedKey);
   const forKk4 =
-    kk.version.major === 4 ? judgeForKk4(kk, joiner, await inspect(await kk.session.shell(name), 'joining')) : [];
+    kk.version.major === 4 ? judgeForKk4(kk, joiner, await inspect(kk, await kk.session.shell(name), 'joining')) : [];
   const access = refusal ? [loginUnusable(name, refusal, 'use --engine kubeadm')] : judgeEntry(kk, joiner);
   return {
     verdicts: [...access, ...judgeNoise(kk.version, { name, roles: ['worker'] }, noise), ...forKk4],
@@ -85,6 +86,17 @@ async function assess(kk: Kk, joiner: Joiner): Promise<Assessment> {
 function blockHost(error: unknown): Assessment {
   if (!hasCode(error, 'ssh-unreachable', 'connection-lost', 'command-timeout', 'host-key-unconfirmed')) throw error;
   return { verdicts: [{ ...problemFrom(explained(error)), unwaivable: true }], skipped: [] };
+}
+
+async function checkBalancer(kk: Kk, { spared }: Scope): Promise<Verdict[]> {
+  if (!isKk(kk.version, '1.2', '4.0') || kk.config.settings.internalLoadbalancer !== 'haproxy') return [];
+  const selectors = { labelSelector: 'k8s-app=kube-haproxy' };
+  const pods = await kk.session.api.list<Pod>('/api/v1/namespaces/kube-system/pods', selectors);
+  return judgeNewBalancer(
+    kk,
+    spared,
+    pods.flatMap(({ spec }) => spec?.nodeName ?? []),
+  );
 }
 
 /** kk 4 does its work on the bastion through sudo, even as root. */

@@ -1,10 +1,12 @@
 import { listOf } from '../../util/text.js';
 import type { Kk } from './options.js';
 import { isEssential, namesOf, type Scope } from './scope.js';
+import { setUpOf } from './set-up.js';
 import { isKk } from './version.js';
 
 /** What kk will do besides joining the new hosts, a sentence each. */
-export function effectsOf({ version, config, launch, session }: Kk, { visited, spared }: Scope): string[] {
+export function effectsOf(kk: Kk, { visited, spared }: Scope): string[] {
+  const { version, config, launch, session } = kk;
   const { settings } = config;
   const isKk4 = version.major === 4;
   const hosts = listOf(namesOf(visited));
@@ -17,18 +19,21 @@ export function effectsOf({ version, config, launch, session }: Kk, { visited, s
     ...(version.major > 1 ? ['SELinux off'] : []),
     'iptables-legacy',
   ];
-  const setsTime = isKk4 || (version.major > 1 && (settings.ntpServers.length > 0 || settings.timezone));
-  const timezone = settings.timezone ?? (isKk4 ? "Asia/Shanghai (kk's default)" : undefined);
+  const { timeServers, timezone } = setUpOf(kk);
+  const missed = [
+    'the new names in /etc/hosts',
+    ...(settings.customScripts.length > 0 ? ["the config's scripts"] : []),
+    ...(config.groups.registry.length > 0 ? ['new certificates of the registry'] : []),
+  ];
 
   return [
     `${version.label} repeats its OS set-up on ${hosts}: ${setup.join(', ')}.`,
     `It rewrites its block in their /etc/hosts; nodejoin then restores the line for ${session.cluster.endpoint.host}.`,
-    setsTime &&
+    timeServers &&
       `It rewrites their chrony servers and restarts chrony${timezone ? `, and sets the time zone to ${timezone}` : ''}.`,
     isKk4 && "It installs missing packages on them, and overwrites etcd's binaries if its own are newer.",
     isKk4 &&
       'On them and on this bastion, it adds /usr/local/bin to secure_path in /etc/sudoers and empties /tmp/kubekey.',
-    isKk4 && 'A kubelet left on a new host is moved to /var/lib/nodejoin first, since kk 4 would trip over it.',
     version.major === 1 && "It reissues etcd's certificates from the same CA.",
     isKk(version, '1.0', '3.1') &&
       `It rewrites etcd's unit and settings on ${listOf(config.groups.etcd)}, with no restart.`,
@@ -39,11 +44,8 @@ export function effectsOf({ version, config, launch, session }: Kk, { visited, s
     !isKk4 &&
       settings.internalLoadbalancer === 'haproxy' &&
       'Any kubelet or kube-proxy that does not use 127.0.0.1 for the API yet is pointed there and restarted.',
-    settings.customScripts.length > 0 &&
-      `It runs the config's scripts on them and on the new hosts: ${settings.customScripts.join(', ')}.`,
-    !isKk4 && 'If a join fails, kk runs kubeadm reset on that new host by itself.',
-    spared.length > 0 &&
-      `--isolate keeps kk away from ${listOf(namesOf(spared))}, whose /etc/hosts will not learn the new names.`,
+    settings.customScripts.length > 0 && `It runs the config's scripts on them: ${settings.customScripts.join(', ')}.`,
+    spared.length > 0 && `It is kept away from ${listOf(namesOf(spared), 8)}, which will not get ${listOf(missed)}.`,
     launch.zoneEvidence && `It gets KKZONE=cn, inferred from ${launch.zoneEvidence}.`,
   ].filter((effect): effect is string => Boolean(effect));
 }

@@ -6,9 +6,9 @@ import { finish } from './finish.js';
 import { join } from './join.js';
 import { planLaunch, validateLaunch } from './launch.js';
 import type { Kk, KubeKeyOptions } from './options.js';
-import { removeAbandonedCopies } from './private-files.js';
 import { traitsOf } from './traits.js';
 import { detectVersion } from './version.js';
+import { workOn } from './work.js';
 
 /** Joins hosts with the operator's own kk, 1.1 to 4. */
 export async function createKubeKeyEngine(
@@ -21,23 +21,18 @@ export async function createKubeKeyEngine(
   const launch = planLaunch(version, options, config, session.cluster);
   // The session's config changes as each batch is written to it.
   const kk = (): Kk => ({ session, config: session.config ?? config, options, version, launch });
-  await removeAbandonedCopies(kk());
 
-  const joinedHere = new Set<string>();
+  let sawKk = false;
   return {
     name: 'kubekey',
     traits: traitsOf(kk()),
+    worksAfterRegistration: true,
+    workOn: (joiner) => Promise.resolve(workOn(kk(), joiner)),
     check: (hosts) => check(kk(), hosts),
     join: (hosts, progress) => {
-      for (const { spec } of hosts) joinedHere.add(spec.name);
+      sawKk = true;
       return join(kk(), hosts, progress);
     },
-    finish: (hosts, progress) =>
-      finish(
-        kk(),
-        hosts,
-        hosts.some(({ spec }) => !joinedHere.has(spec.name)),
-        progress,
-      ),
+    finish: (hosts) => finish(kk(), hosts, sawKk),
   };
 }

@@ -7,7 +7,7 @@ import { hostPort } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
 import { readHosts, writeHosts } from '../hosts-file.js';
 import script from '../hosts-file.sh';
-import { addressesOf, withAddresses, withCompleteBlock } from '../hosts-text.js';
+import { addressesOf, withAddresses, withCompleteBlock, withoutPins, withPins } from '../hosts-text.js';
 import { apiRefusal } from '../reach-api.js';
 import type { Kk } from './options.js';
 import { nodeOf } from './scope.js';
@@ -20,6 +20,16 @@ function refusalAt({ session }: Kk, shell: Shell, host: string): Promise<string 
 export async function rememberHostsFiles({ session }: Kk, names: string[]): Promise<void> {
   await mapBounded(names, async (name) => {
     await mustRun(await session.shell(name), 'keep a copy of /etc/hosts', script, { args: ['remember', ...names] });
+  });
+}
+
+/** kk names only the hosts of its copy, and a registry, mirror, proxy or time server may be on one of the others. */
+export async function pinOmittedNames({ session, config }: Kk, names: string[]): Promise<void> {
+  const hosts = config.hosts.filter(({ name }) => name !== 'localhost' && !names.includes(name));
+  if (hosts.length === 0) return;
+  await mapBounded(names, async (name) => {
+    const shell = await session.shell(name);
+    await writeHosts(shell, withPins((await readHosts(shell)).text, { ...config, hosts }, session.cluster.domain));
   });
 }
 
@@ -49,7 +59,7 @@ async function restoreOne(kk: Kk, name: string): Promise<{ visited: string[]; pr
 
     const [before, now] = [addressesOf(note, endpoint.host), addressesOf(text, endpoint.host)];
     const wanted = (await hasMoved(kk, shell, before, now)) ? now : before;
-    const mended = withCompleteBlock(withAddresses(text, endpoint.host, wanted), config, domain);
+    const mended = withCompleteBlock(withAddresses(withoutPins(text), endpoint.host, wanted), config, domain);
     if (mended !== text) await writeHosts(shell, mended);
     if (wanted.join() !== now.join()) {
       session.run.log(
@@ -91,7 +101,7 @@ export async function finishHostsFile(kk: Kk, name: string): Promise<boolean> {
   const { endpoint, domain } = kk.session.cluster;
   const shell = await kk.session.shell(name);
   const { text } = await readHosts(shell);
-  let mended = withCompleteBlock(text, kk.config, domain);
+  let mended = withCompleteBlock(withoutPins(text), kk.config, domain);
   let balanced = true;
   if (kk.config.settings.internalLoadbalancer === 'haproxy' && addressesOf(text, endpoint.host)[0] !== '127.0.0.1') {
     balanced = (await refusalAt(kk, shell, '127.0.0.1')) === undefined;

@@ -1,14 +1,14 @@
 #!/bin/sh
 # What kk will trip over or change on a host, as NAME=VALUE lines. Changes nothing.
-# Usage: ROLE, which is etcd, joining or other. What only one role needs is read for that role alone.
-role=$1
+# Usage: ROLE TOOLS TIMEZONE. The role is etcd, joining or other; what only one needs is read for that one alone.
+role=$1 tools=$2 zone=$3
 # shellcheck disable=SC2046 # one word for each unit
 set -- $(systemctl is-active firewalld etcd kubelet 2>/dev/null)
 active() { [ "$1" = active ] || [ "$1" = reloading ]; }
 property() { systemctl show -p "$2" "$1" 2>/dev/null | cut -d= -f2-; }
 
 echo "hostname=$(uname -n)"
-for tool in sudo socat conntrack; do
+for tool in $tools; do
   command -v "$tool" >/dev/null || echo "missing=$tool"
 done
 
@@ -17,6 +17,8 @@ if ufw status 2>/dev/null | grep -q '^Status: active'; then echo firewall=ufw; f
 if [ "$(getenforce 2>/dev/null)" = Enforcing ]; then echo selinux=enforcing; fi
 if [ "$(wc -l </proc/swaps)" -gt 1 ]; then echo swap=on; fi
 if [ -e /usr/sbin/iptables-legacy ] && iptables --version 2>/dev/null | grep -q nf_tables; then echo iptables=nft; fi
+if [ -n "$zone" ] && [ "$(date +%z)" != "$(TZ=$zone date +%z)" ]; then echo timezone=other; fi
+sed -nE 's/^(server|pool)[[:space:]]+([^[:space:]]+).*/timeServer=\2/p' /etc/chrony.conf /etc/chrony/chrony.conf 2>/dev/null
 sed -n 's/^[ -]*image: */haproxy=/p' /etc/kubernetes/manifests/haproxy.yaml 2>/dev/null
 
 if active "$2" || [ -f /etc/kubernetes/manifests/etcd.yaml ]; then

@@ -1,17 +1,22 @@
 import { mustRun, type Shell } from '../../model/shell.js';
 import { valuesOf } from '../../util/text.js';
 import script from './inspect.sh';
+import type { Kk } from './options.js';
+import { setUpOf } from './set-up.js';
 
 /** What kk will trip over or change on one host. */
 export interface Inspection {
   hostname: string;
-  /** Commands without which kk's pre-check fails. */
+  /** Commands without which the pre-check of kk 3 fails, or that kk 4 installs. */
   missing: string[];
   firewall: string | undefined;
   selinuxEnforcing: boolean;
   swapOn: boolean;
   /** It uses the nft backend and has the legacy one too. */
   usesNft: boolean;
+  inOtherTimezone: boolean;
+  /** Those in the file of chrony's that kk edits. */
+  timeServers: string[];
   haproxyImage: string | undefined;
   etcd: 'running' | 'stopped' | 'absent';
   /** On a joining host, the path of the kubelet's unit file. */
@@ -25,8 +30,10 @@ export interface Inspection {
   cutOff: boolean;
 }
 
-export async function inspect(shell: Shell, role: 'etcd' | 'joining' | 'other'): Promise<Inspection> {
-  const output = await mustRun(shell, 'see what kk would change', script, { args: [role], timeoutMs: 30_000 });
+export async function inspect(kk: Kk, shell: Shell, role: 'etcd' | 'joining' | 'other'): Promise<Inspection> {
+  const tools = kk.version.major === 4 ? 'socat conntrack ipset ebtables chronyd ipvsadm' : 'sudo socat conntrack';
+  const args = [role, tools, setUpOf(kk).timezone ?? ''];
+  const output = await mustRun(shell, 'see what kk would change', script, { args, timeoutMs: 30_000 });
   const all = (key: string): string[] => valuesOf(output, key, '=');
   const has = (key: string): boolean => all(key).length > 0;
   return {
@@ -36,6 +43,8 @@ export async function inspect(shell: Shell, role: 'etcd' | 'joining' | 'other'):
     selinuxEnforcing: has('selinux'),
     swapOn: has('swap'),
     usesNft: has('iptables'),
+    inOtherTimezone: has('timezone'),
+    timeServers: all('timeServer'),
     haproxyImage: all('haproxy')[0],
     etcd: (all('etcd')[0] as Inspection['etcd'] | undefined) ?? 'absent',
     kubeletUnit: all('kubeletUnit')[0],

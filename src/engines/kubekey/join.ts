@@ -1,19 +1,17 @@
 import type { Node } from 'kubernetes-types/core/v1.js';
+import { revokeTokens } from '../../cluster/join-tokens.js';
 import { nodesPath, readNodes, toClusterNode } from '../../cluster/nodes.js';
 import type { ClusterNode } from '../../model/cluster.js';
 import type { Joiner, JoinResult } from '../../model/engine.js';
-import { NodejoinError } from '../../model/errors.js';
-import { known } from '../../model/fact.js';
+import { explained, NodejoinError } from '../../model/errors.js';
 import type { Problem } from '../../model/report.js';
 import type { Progress } from '../../model/session.js';
-import { mustRun } from '../../model/shell.js';
 import { mapBounded } from '../../util/concurrency.js';
 import { listOf } from '../../util/text.js';
-import stopFirewalls from '../stop-firewalls.sh';
-import { rememberHostsFiles, restoreHostsFiles } from './hosts-file.js';
+import { finishHostsFile, pinOmittedNames, rememberHostsFiles, restoreHostsFiles } from './hosts-file.js';
 import { judgeListed } from './judge-existing.js';
+import { readyForKk, removeAdminCopy } from './new-host.js';
 import type { Kk } from './options.js';
-import retireUnitScript from './retire-unit.sh';
 import { explainRun, runKk, type KkRun } from './run.js';
 import { isEssential, namesOf, nodeOf, scopeOf } from './scope.js';
 
@@ -39,11 +37,27 @@ export async function join(kk: Kk, joiners: Joiner[], progress: Progress): Promi
   const visited = namesOf(scope.visited);
   // What a run that was cut off left behind can keep kk itself from reaching the API.
   await restoreHostsFiles(kk, visited);
-  const result: JoinResult = { failures: new Map(), problems: [] };
-  await runTwiceAtMost(kk, visited, joiners, result, progress);
+  const result: JoinResult = { failures: new Map(), unfinished: new Map(), problems: [] };
+  const ready = await mapBounded(joiners, (joiner) =>
+    readyForKk(kk, joiner).then(
+      () => [joiner],
+      (error) => (setBack(result, before, nameOf(joiner), explained(error)), []),
+    ),
+  );
+  if (ready.flat().length > 0) await runTwiceAtMost(kk, visited, ready.flat(), result, progress);
+  const unjoined = joiners.filter(({ spec }) => result.failures.has(spec.name) || result.unfinished.has(spec.name));
+  await mapBounded(unjoined, (joiner) =>
+    Promise.all([removeAdminCopy(kk, joiner), finishHostsFile(kk, nameOf(joiner))]).catch((error) =>
+      kk.session.run.log(String(error)),
+    ),
+  );
   result.problems.push(...(await turnedNotReady(kk, before)));
   // Two runs can report the same thing.
   return { ...result, problems: [...new Map(result.problems.map((problem) => [problem.summary, problem])).values()] };
+}
+
+function setBack(result: JoinResult, nodes: ClusterNode[], name: string, cause: NodejoinError): void {
+  (nodeOf(name, nodes) ? result.unfinished : result.failures).set(name, cause);
 }
 
 async function runTwiceAtMost(
@@ -60,31 +74,29 @@ async function runTwiceAtMost(
   const droppable = (name: string): boolean =>
     joiners.some((joiner) => nameOf(joiner) === name) ||
     kk.config.hosts.some((host) => host.name === name && !isEssential(host));
-  // kk 4 has nothing left to do for a host that has joined. The others still have its balancer and scripts.
-  const rest = joiners.filter(
-    ({ spec }) => !culprits.includes(spec.name) && !(kk.version.major === 4 && joined.has(spec.name)),
-  );
+  // One that has joined still has its balancer, labels and scripts to come.
+  const rest = joiners.filter(({ spec }) => !culprits.includes(spec.name));
   const worthAnother = run.ending === 'failure' && culprits.length > 0 && culprits.every(droppable) && rest.length > 0;
   if (worthAnother && !kk.session.run.stop.aborted) {
     const failed = joiners.filter(({ spec }) => culprits.includes(spec.name));
     settle(kk, run, failed, joined, result);
     for (const name of culprits.filter((culprit) => visited.includes(culprit))) {
-      const summary = `kk failed on ${name}, and ran again without it.`;
-      result.problems.push(problemOf('kk-failed-on-existing', summary, explainRun(kk, run, name)));
+      result.problems.push({
+        id: 'kk-failed-on-existing',
+        severity: 'warning',
+        summary: `kk failed on ${name}, and ran again without it.`,
+        evidence: wordsOf(explainRun(kk, run, name)),
+        remedy: "Read kk's log for the steps that were left undone.",
+      });
     }
     progress(`Running kk again without ${listOf(culprits)}`);
     const keep = visited.filter((name) => !culprits.includes(name));
     pending = rest;
+    // kk 4 refuses the unit that its first run left on a host that it did not get to join.
+    if (kk.version.major === 4) await mapBounded(rest, (joiner) => readyForKk(kk, joiner));
     ({ run, joined } = await attempt(kk, keep, rest, result.problems, progress));
   }
   settle(kk, run, pending, joined, result);
-}
-
-/** kk would stop firewalld under a running Docker, and nobody would restart that. */
-async function spareDockersChains({ session }: Kk, { spec, facts }: Joiner): Promise<void> {
-  if (!known(facts.units)?.firewalld?.active || !known(facts.runtime)?.docker?.running) return;
-  const options = { env: { FIREWALLS: 'firewalld' }, timeoutMs: 120_000 };
-  await mustRun(await session.shell(spec.name), 'stop firewalld', stopFirewalls, options);
 }
 
 async function attempt(
@@ -95,27 +107,23 @@ async function attempt(
   progress: Progress,
 ): Promise<{ run: KkRun; joined: Set<string> }> {
   const names = joiners.map(nameOf);
-  if (kk.version.major === 4) {
-    await mapBounded(names, async (name) => {
-      // If this fails, so does kk's pre-check of that host, and the others go on without it.
-      const retire = kk.session
-        .shell(name)
-        .then((shell) => mustRun(shell, 'move the old kubelet unit', retireUnitScript));
-      await retire.catch((error) => kk.session.run.log(String(error)));
-    });
-  }
-  await mapBounded(joiners, (joiner) => spareDockersChains(kk, joiner));
-  let run: KkRun;
+  const tokens = new Set<string>();
   try {
-    await rememberHostsFiles(kk, keep);
-    run = await runKk(kk, keep, joiners, progress);
+    let run: KkRun;
+    try {
+      await rememberHostsFiles(kk, keep);
+      await pinOmittedNames(kk, [...keep, ...names]);
+      run = await runKk(kk, keep, joiners, tokens, progress);
+    } finally {
+      // Before any use of the API: kk 4 can fail with the endpoint's name gone from every node.
+      progress('Checking the existing nodes');
+      problems.push(...(await restoreHostsFiles(kk, keep)));
+    }
+    progress('Waiting for the kubelets to register');
+    return { run, joined: await registered(kk, names) };
   } finally {
-    // Before any use of the API: kk 4 can fail with the endpoint's name gone from every node.
-    progress('Checking the existing nodes');
-    problems.push(...(await restoreHostsFiles(kk, keep)));
+    problems.push(...(await revokeTokens(kk.session, [...tokens])));
   }
-  progress('Waiting for the kubelets to register');
-  return { run, joined: await registered(kk, names) };
 }
 
 /** Those whose kubelet has reported and still has its credentials: kk resets a host whose join failed late. */
@@ -155,17 +163,22 @@ async function nodesOnce(
 }
 
 function settle(kk: Kk, run: KkRun, joiners: Joiner[], joined: Set<string>, result: JoinResult): void {
-  const names = joiners.map(nameOf);
-  for (const name of names) if (!joined.has(name)) result.failures.set(name, explainRun(kk, run, name));
-  const [first, ...others] = names.filter((name) => joined.has(name));
-  if (!first || run.ending === 'success') return;
-  const summary = `${listOf([first, ...others])} joined, but kk did not get to its end.`;
-  result.problems.push(problemOf('kk-unfinished', summary, explainRun(kk, run, first)));
+  for (const name of joiners.map(nameOf)) {
+    if (!joined.has(name)) result.failures.set(name, explainRun(kk, run, name));
+    else if (run.ending !== 'success') result.unfinished.set(name, unfinished(name, explainRun(kk, run, name)));
+  }
 }
 
-function problemOf(id: string, summary: string, error: NodejoinError): Problem {
-  const evidence = [error.message, error.evidence].filter(Boolean).join('\n');
-  return { id, severity: 'warning', summary, evidence, remedy: "Read kk's log for the steps that were left undone." };
+function unfinished(name: string, cause: NodejoinError): NodejoinError {
+  return new NodejoinError(`${name} has joined, but kk did not get to its end, so it stays held.`, {
+    code: 'kk-unfinished',
+    evidence: wordsOf(cause),
+    remedy: `Mend that and run the same command again. To do without kk's last steps, run "kubectl uncordon ${name}" first.`,
+  });
+}
+
+function wordsOf({ message, evidence }: NodejoinError): string {
+  return [message, evidence].filter(Boolean).join('\n');
 }
 
 async function turnedNotReady({ session }: Kk, before: ClusterNode[]): Promise<Problem[]> {

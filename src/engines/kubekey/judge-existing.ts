@@ -3,6 +3,7 @@ import type { Verdict } from '../../model/plan.js';
 import { count, listOf } from '../../util/text.js';
 import { sameVersion } from '../../util/versions.js';
 import type { Inspection } from './inspect.js';
+import { judgeRewrites, type Seen } from './judge-rewrites.js';
 import type { LoginRefusal } from './login.js';
 import type { Kk } from './options.js';
 import { isEssential, namesOf, nodeOf, type Scope } from './scope.js';
@@ -10,13 +11,8 @@ import { isKk } from './version.js';
 
 /** A listed host that kk will visit, as it was found. */
 export type Visit = { host: ConfigHost } & (
-  { unreachable: string } | { found: Inspection; loginRefusal: LoginRefusal | undefined }
+  { unreachable: string } | (Seen & { loginRefusal: LoginRefusal | undefined })
 );
-
-interface Seen {
-  host: ConfigHost;
-  found: Inspection;
-}
 
 /** What stands in kk's way on the hosts that are there already, and what it will do to them. */
 export function judgeExisting(kk: Kk, scope: Scope, visits: Visit[]): Verdict[] {
@@ -154,38 +150,17 @@ function judgeEtcd({ config }: Kk, seen: Seen[]): Verdict[] {
   ];
 }
 
-function changesTo({ version, launch, config }: Kk, { host, found }: Seen): string[] {
-  const fromChina = found.haproxyImage?.includes('aliyuncs.com');
-  const zoneDiffers = fromChina !== ((launch.env['KKZONE'] ?? process.env['KKZONE']) === 'cn');
-  const changesHaproxy = found.haproxyImage && version.major < 4 && !config.settings.privateRegistry && zoneDiffers;
-  return [
-    ![found.hostname, 'localhost'].includes(host.name) && `is renamed from ${found.hostname}`,
-    found.firewall && `loses ${found.firewall}`,
-    found.selinuxEnforcing && version.major > 1 && 'loses SELinux',
-    found.swapOn && 'loses its swap',
-    found.usesNft && 'is switched from iptables-nft to iptables-legacy',
-    changesHaproxy && `gets its haproxy from another registry than ${found.haproxyImage}, since KKZONE differs`,
-  ].filter((change): change is string => Boolean(change));
-}
-
-function judgeRewrites(kk: Kk, seen: Seen[]): Verdict[] {
-  if (seen.length === 0) return [];
-  const changed = seen.flatMap((visit) => {
-    const changes = changesTo(kk, visit);
-    return changes.length > 0 ? [`${visit.host.name} ${listOf(changes)}`] : [];
-  });
-  const more = changed.length > 5 ? [`and so on for ${count(changed.length - 5, 'more host')}`] : [];
-  const sparable = seen.some(({ host }) => !isEssential(host));
+/** kk points kube-proxy at 127.0.0.1 for the whole cluster, and gives a haproxy only to the workers that it visits. */
+export function judgeNewBalancer({ version, config }: Kk, spared: ConfigHost[], balanced: string[]): Verdict[] {
+  if (spared.length === 0 || spared.some(({ name }) => balanced.includes(name.toLowerCase()))) return [];
   return [
     {
-      id: 'kk-rewrites-existing',
-      severity: changed.length > 0 ? 'warning' : 'info',
-      summary: `${kk.version.label} repeats its OS set-up on ${listOf(seen.map(({ host }) => host.name))}.`,
-      evidence:
-        changed.length > 0
-          ? `${[...changed.slice(0, 5), ...more].join('; ')}.`
-          : 'Their names, firewalls, swap and iptables backends are already as kk wants them.',
-      remedy: `${sparable ? '--isolate spares the workers; ' : ''}--engine kubeadm reconfigures no existing node.`,
+      id: 'kk-enables-haproxy',
+      severity: 'error',
+      unwaivable: true,
+      summary: `${version.label} would turn haproxy on for the whole cluster, and cut kube-proxy off on ${listOf(namesOf(spared), 5)}.`,
+      evidence: `${config.path} sets internalLoadbalancer: haproxy, and none of the spared workers runs one.`,
+      remedy: 'Take that setting out, or use --engine kubeadm, or turn haproxy on with kk first, as a job of its own.',
     },
   ];
 }

@@ -5,6 +5,7 @@ import { atLeast, sameVersion } from '../../util/versions.js';
 import { workerEntry } from './entry.js';
 import type { Inspection } from './inspect.js';
 import type { Kk } from './options.js';
+import { setUpOf } from './set-up.js';
 import { traitsOf } from './traits.js';
 
 const kk4Distributions = ['ubuntu', 'debian', 'centos', 'kylin', 'rocky'];
@@ -48,6 +49,16 @@ export function judgeForKk4(kk: Kk, { spec, facts }: Joiner, found: Inspection):
       summary: `${version.label} will refuse ${spec.name}, unless its settings relax cluster_require.`,
       evidence: objections.join(' '),
       remedy: "Relax cluster_require in kk's settings, or use --engine kubeadm.",
+    });
+  }
+  if (!setUpOf(kk, spec.name).renames && found.hostname.toLowerCase() !== spec.name) {
+    verdicts.push({
+      id: 'kk-keeps-hostname',
+      severity: 'error',
+      unwaivable: true,
+      summary: `${version.label} would join ${spec.name} as ${found.hostname}, a Node that nothing holds.`,
+      evidence: `native.set_hostname is false, and the host calls itself ${found.hostname}.`,
+      remedy: `Add it under the name ${found.hostname}, or rename it to ${spec.name} first, or use --engine kubeadm.`,
     });
   }
   // The join moves a unit under /etc aside; a package's is not ours to move.

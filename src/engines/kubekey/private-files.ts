@@ -1,60 +1,49 @@
-import { chmod, mkdir, readdir, rm, stat, writeFile } from 'node:fs/promises';
+// kk's private copy of the config, and beside it a note by which any later run can tidy up if this one is killed.
+import { mkdir, readdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { errnoOf } from '../../model/errors.js';
-import { recordsNamespace } from './launch.js';
-import type { Kk } from './options.js';
+import type { Run } from '../../model/session.js';
+import type { Traces } from './work-folder.js';
 
 // kk reads its config as it starts, so an older copy is of no use even if its owner's process id is taken.
 const usefulForMs = 10 * 60_000;
+const longestRunMs = 24 * 3_600_000;
 
-function copiesFolder({ session }: Kk): string {
-  return join(session.run.stateFolder, 'kk-private');
-}
+const folderOf = (run: Run): string => join(run.stateFolder, 'kk-private');
 
-/** Keeps `content` in a file that only this user can read, for as long as `use` takes. */
+/** Keeps `content` in a file that only this user can read, for as long as `use` takes, which must tidy up `traces`. */
 export async function withPrivateCopy<T>(
-  kk: Kk,
+  run: Run,
   content: string | Buffer,
+  traces: Traces,
   use: (file: string) => Promise<T>,
 ): Promise<T> {
-  const file = join(copiesFolder(kk), `${process.pid}-${kk.session.run.id}.yaml`);
-  await mkdir(copiesFolder(kk), { recursive: true, mode: 0o700 });
+  const stem = join(folderOf(run), `${process.pid}-${run.id}`);
+  await mkdir(folderOf(run), { recursive: true, mode: 0o700 });
   try {
-    await writeFile(file, content, { mode: 0o600, flag: 'wx' });
-    return await use(file);
+    await writeFile(`${stem}.json`, JSON.stringify(traces), { mode: 0o600 });
+    await writeFile(`${stem}.yaml`, content, { mode: 0o600, flag: 'wx' });
+    return await use(`${stem}.yaml`);
   } finally {
-    await rm(file, { force: true });
-    await tidyWorkFolder(kk);
+    for (const ending of ['yaml', 'json']) await rm(`${stem}.${ending}`, { force: true });
   }
 }
 
-/** Removes the copies of runs that were killed. Another cluster's run may be using its own right now. */
-export async function removeAbandonedCopies(kk: Kk): Promise<void> {
-  for (const name of await entriesOf(copiesFolder(kk))) {
-    const file = join(copiesFolder(kk), name);
-    const written = (await stat(file).catch(() => undefined))?.mtimeMs ?? 0;
-    if (!isAlive(parseInt(name)) || Date.now() - written > usefulForMs) await rm(file, { force: true });
-  }
-}
-
-/** kk leaves the admin kubeconfig readable by all, and kk 4 files every login that it was given. */
-export async function tidyWorkFolder({ launch, config, version, session }: Kk): Promise<void> {
-  const report = (error: unknown): void => {
-    if (errnoOf(error) !== 'ENOENT') session.run.log(`Could not tidy ${launch.workFolder}: ${String(error)}`);
-  };
-  const kubeconfig = version.major === 4 ? 'kubekey/kubeconfig' : `config-${config.name}`;
-  await chmod(join(launch.workFolder, kubeconfig), 0o600).catch(report);
-  if (version.major < 4) return;
-  for (const api of ['kubekey.kubesphere.io/v1', 'kubekey.kubesphere.io/v1alpha1']) {
-    const folder = join(launch.workFolder, 'runtime', api);
-    for (const kind of await entriesOf(folder)) {
-      await rm(join(folder, kind, recordsNamespace), { recursive: true, force: true }).catch(report);
+/** Removes what runs that were killed during kk left behind. Another cluster's run may be using its own right now. */
+export async function tidyAfterKilledRuns(run: Run): Promise<void> {
+  for (const name of await readdir(folderOf(run)).catch(() => [])) {
+    const file = join(folderOf(run), name);
+    const isNote = name.endsWith('.json');
+    try {
+      const age = Date.now() - (await stat(file)).mtimeMs;
+      if (isAlive(parseInt(name)) && age < (isNote ? longestRunMs : usefulForMs)) continue;
+      const text = isNote && (await readFile(file, 'utf8'));
+      if (text) await (await import('./work-folder.js')).tidyWorkFolder(JSON.parse(text) as Traces, run.log);
+      await rm(file, { force: true });
+    } catch (error) {
+      run.log(`Could not tidy up after ${file}: ${String(error)}`);
     }
   }
-}
-
-function entriesOf(folder: string): Promise<string[]> {
-  return readdir(folder).catch(() => []);
 }
 
 function isAlive(pid: number): boolean {

@@ -11,7 +11,10 @@ import { addNodesArguments } from './launch.js';
 import { causeOf, claimsSuccess, createLineCleaner, readFailure, stepOf, type Failure } from './log.js';
 import type { Kk } from './options.js';
 import { withPrivateCopy } from './private-files.js';
+import { copiesAdminKubeconfig } from './set-up.js';
 import { followSteps } from './steps.js';
+import { isKk } from './version.js';
+import { noteTokensIn, tidyWorkFolder, tracesOf } from './work-folder.js';
 
 export interface KkRun {
   /** `quit`: exit code 0 without the success line. */
@@ -21,8 +24,17 @@ export interface KkRun {
   logFile: string;
 }
 
-/** One `kk add nodes`, on a copy of the config that holds only the hosts in `keep` and the new ones. */
-export async function runKk(kk: Kk, keep: string[], joiners: Joiner[], progress: Progress): Promise<KkRun> {
+/**
+ * One `kk add nodes`, on a copy of the config that holds only the hosts in `keep` and the new ones. `tokens` gets the
+ * ids of the join tokens that it makes.
+ */
+export async function runKk(
+  kk: Kk,
+  keep: string[],
+  joiners: Joiner[],
+  tokens: Set<string>,
+  progress: Progress,
+): Promise<KkRun> {
   const { session, config, options, version, launch } = kk;
   const add = joiners.map((joiner) => workerEntry(joiner, config, { forOperator: false }));
   const names = add.map((entry) => entry.name);
@@ -30,27 +42,48 @@ export async function runKk(kk: Kk, keep: string[], joiners: Joiner[], progress:
   const bastion = config.hosts
     .filter(({ name, roles }) => name === 'localhost' && roles.length === 0)
     .map(({ name }) => name);
-  const copy = privateCopy(config, { keep: [...keep, ...bastion], add, logins: inventoryLogins(kk, keep) });
+  // These label a node by kubectl on that node, which takes the admin kubeconfig. The hold carries the labels.
+  const unlabelled = isKk(version, '2.0') && copiesAdminKubeconfig(kk);
+  const workers = config.hosts.filter(({ roles }) => !roles.includes('control-plane')).map(({ name }) => name);
+  const copy = privateCopy(config, {
+    keep: [...keep, ...bastion],
+    add,
+    logins: inventoryLogins(kk, keep),
+    withoutLabels: unlabelled ? workers : [],
+  });
+  const traces = await tracesOf(kk);
 
   const logFile = session.run.file('kk.log');
   const lines: string[] = [];
   const clean = createLineCleaner();
   const steps = followSteps(version.major, (step) => progress(`${version.label}: ${step}`));
   const onLine = (raw: string): void => {
+    for (const id of noteTokensIn(raw, traces)) tokens.add(id);
     const line = clean(raw);
     lines.push(line);
     appendToLog(logFile, line);
     steps.line(line);
   };
 
-  const result = await withPrivateCopy(kk, copy, (file) => {
+  const result = await withPrivateCopy(session.run, copy, traces, async (file) => {
     const args = addNodesArguments(kk, file, names);
     const commandLine = redact([launch.command, ...args].map(shellWord).join(' '));
     session.run.log(`Running ${commandLine} in ${launch.cwd}`);
     appendToLog(logFile, `$ ${commandLine}`);
     const { cwd, env } = launch;
-    return runLocal(launch.command, args, { cwd, env, timeoutMs: options.timeoutMs, signal: session.run.kill, onLine });
-  }).finally(() => steps.end());
+    try {
+      return await runLocal(launch.command, args, {
+        cwd,
+        env,
+        timeoutMs: options.timeoutMs,
+        signal: session.run.kill,
+        onLine,
+      });
+    } finally {
+      steps.end();
+      for (const id of await tidyWorkFolder(traces, session.run.log)) tokens.add(id);
+    }
+  });
 
   // Lines of the two streams can arrive out of order, and the closing error must be read in one piece.
   const closing = [result.stdout, result.stderr].find((text) => /execute failed|\) run failed/.test(text));

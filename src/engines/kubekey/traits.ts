@@ -2,6 +2,7 @@ import type { EngineTraits } from '../../model/plan.js';
 import { atLeast, plainVersion } from '../../util/versions.js';
 import { flagValue, liveRuntime } from './launch.js';
 import type { Kk } from './options.js';
+import { overrideOf } from './set-up.js';
 import { isKk } from './version.js';
 
 /** Pairs of a floor and what holds from there on, newest first. */
@@ -57,8 +58,7 @@ function installedRuntime({ version, config, options, session }: Kk): EngineTrai
 
   let release: string | undefined;
   if (version.major === 4) {
-    const setting = new RegExp(`(?:^|[=,])cri\\.${name}_version=([^,]+)`);
-    const pinned = options.args.map((arg) => setting.exec(arg)?.[1]).findLast(Boolean);
+    const pinned = overrideOf(options.args, `cri.${name}_version`);
     const table = name === 'docker' ? kk4DockerByKubernetes : kk4ContainerdByKubernetes;
     release =
       plainVersion(pinned ?? (name === 'docker' ? settings.dockerVersion : settings.containerdVersion) ?? '') ??

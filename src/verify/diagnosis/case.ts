@@ -10,6 +10,8 @@ type Role = SystemDaemonSet['role'];
 export interface Explanation extends Omit<Problem, 'severity'> {
   /** The symptoms that follow from it: probe ids, or their beginnings such as `dns-`. */
   explains: string[];
+  /** The machine on which a firewall rule was found. */
+  seenOn?: string;
 }
 
 export type Cause = (subject: Case) => Explanation | undefined;

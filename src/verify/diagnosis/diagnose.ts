@@ -5,6 +5,7 @@ import { Case, type Cause, type Explanation, lines } from './case.js';
 import { clusterDnsDown, nodeLocalDnsDown, resolvConfUpstream, searchDomainLeak } from './dns.js';
 import type { Evidence } from './evidence.js';
 import * as network from './network.js';
+import { isOwnFault } from './own-fault.js';
 import * as services from './services.js';
 import * as startup from './startup.js';
 import { dyingWorkloads } from './workloads.js';
@@ -100,13 +101,14 @@ function cautions(subject: Case, errors: Problem[]): Problem[] {
 }
 
 /** The root causes first. A node that has not proved everything always gets an error. */
-export function diagnose(evidence: Evidence): Problem[] {
+export function diagnose(evidence: Evidence, onOwnFault?: (id: string) => void): Problem[] {
   const subject = new Case(evidence);
   const errors = evidence.obstacle ? [evidence.obstacle] : [];
   for (const cause of causes) {
     const explanation = cause(subject);
     if (!explanation || !subject.shows(...explanation.explains)) continue;
     errors.push(problemOf(explanation, 'error'));
+    if (isOwnFault(subject, explanation)) onOwnFault?.(explanation.id);
     subject.explain(explanation.explains);
   }
   if (subject.shows('') || (errors.length === 0 && !evidence.observations.every(isProved))) {

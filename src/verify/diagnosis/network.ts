@@ -81,6 +81,7 @@ export function firewallExplanation(subject: Case, found: Blockage[], seen: stri
     evidence: lines(unique(blockages.map(({ rule }) => `${host}: ${rule}`)), seen),
     remedy: `On ${host}, ${manager ? `stop ${manager}` : 'remove that rule'}, or let it accept the nodes and the pod range ${listOf(subject.evidence.cluster.podCidrs)}. ${subject.again}`,
     explains,
+    seenOn: host,
   };
 }
 

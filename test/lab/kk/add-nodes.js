@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { cacheFiles } from './cache.js';
-import { pausePoint } from './controls.js';
+import { pausePoint, recordToken } from './controls.js';
 import { Quit } from './log.js';
 import { hostsBlock, joinConfiguration, runtimeSettings } from './node-files.js';
 import { SUPPORTED_KUBERNETES } from './releases.js';
@@ -152,12 +152,15 @@ async function changeHosts(run) {
     hosts.filter((host) => host.worker),
     (host) => (fresh.includes(host) ? joinWorker(run, host, token) : SKIPPED),
   );
+  if (release.copiesAdminKubeconfig) await each(run, TASKS.kubeconfig, fresh, (host) => copyKubeconfig(run, host));
   await pausePoint('after-join');
 
   await each(run, TASKS.label, release.name === '3.1' ? hosts.filter((host) => host.worker) : fresh, (host) => {
     const labels = Object.entries(host.labels ?? {}).map(([key, value]) => `${key}=${value}`);
-    return master.sudo(
-      `${KUBECTL} label --overwrite node "$@"`,
+    // kk 2 sets an entry's labels from the host itself, with the kubeconfig that it copied there.
+    const isOnHost = release.name === '2.3' && labels.length > 0;
+    return (isOnHost ? host : master).sudo(
+      `${isOnHost ? '/usr/local/bin/kubectl --kubeconfig /root/.kube/config' : KUBECTL} label --overwrite node "$@"`,
       host.name,
       'node-role.kubernetes.io/worker=',
       ...labels,
@@ -197,7 +200,14 @@ async function readStatus(run, master) {
     ]);
     token = joinLine.match(/--token (\S+)/)[1];
     log.output(master, joinLine);
-    if (release.name === '4') return;
+    run.kubeconfig = kubeconfig;
+    if (release.name === '4') {
+      const records = join(workDir, 'runtime/kubekey.kubesphere.io/v1alpha1/tasks', run.options.namespace ?? 'default');
+      mkdirSync(records, { recursive: true });
+      writeFileSync(join(records, `add-nodes-${process.pid}.yaml`), `status:\n  stdout: ${token}\n`);
+      return recordToken(token);
+    }
+    recordToken(token);
     mkdirSync(workDir, { recursive: true });
     writeFileSync(join(workDir, `config-${cluster.name}`), kubeconfig);
     const { items } = JSON.parse(nodes);
@@ -210,6 +220,12 @@ async function readStatus(run, master) {
     }
   });
   return token;
+}
+
+function copyKubeconfig({ kubeconfig }, host) {
+  const copy =
+    'for home in /root "$(getent passwd "$1" | cut -d: -f6)"; do mkdir -p "$home/.kube"; echo "$2" >"$home/.kube/config"; done';
+  return host.sudo(copy, host.user ?? 'root', kubeconfig);
 }
 
 const pauseTag = ({ kubernetes }) => (kubernetes.startsWith('1.20.') ? '3.2' : '3.10');

@@ -13,6 +13,11 @@ export function recordCall(args, configFile) {
   appendFileSync(`${FOLDER}/calls`, `${JSON.stringify(call)}\n`);
 }
 
+/** A token counts from when kk has it: one that it never heard of is known to nobody. */
+export function recordToken(token) {
+  appendFileSync(`${FOLDER}/tokens`, `${token}\n`);
+}
+
 /** Waits here for as long as the file `pause-at` names this step. */
 export async function pausePoint(step) {
   const wanted = () => read(`${FOLDER}/pause-at`).trim() === step;

@@ -26,6 +26,7 @@ export const RELEASES = {
     banner: buildInfo('1.1.1'),
     flags: { ...V1_FLAGS, ...flags([], ['in-cluster']) },
     joinAttempts: 3,
+    copiesAdminKubeconfig: true,
     required: ({ yes }) => (yes ? [] : ['conntrack']),
   },
   2.3: {
@@ -33,6 +34,7 @@ export const RELEASES = {
     banner: buildInfo('2.3.0'),
     flags: { ...V2_FLAGS, ...flags([], ['in-cluster']) },
     joinAttempts: 5,
+    copiesAdminKubeconfig: true,
     required: ({ yes, artifact }) => (yes || artifact ? [] : ['sudo', 'conntrack', 'socat']),
   },
   3.1: {

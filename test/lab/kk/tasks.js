@@ -54,6 +54,14 @@ export const TASKS = {
     'Installing kube binaries',
     'Failed to install kube binaries',
   ),
+  kubeconfig: task(
+    'JoinNodesModule',
+    'SyncKubeConfig',
+    'Synchronize kube config to worker',
+    '',
+    'Syncing the kubeconfig',
+    'Failed to sync kube config',
+  ),
   join: task(
     'JoinNodesModule',
     'JoinWorkerNode',

@@ -1,7 +1,8 @@
 // The phases around an engine, with a stand-in engine, API and host.
 import { describe, expect, it } from 'vitest';
 import { toClusterNode } from '../../../src/cluster/nodes.js';
-import { holdNodes, joinHosts } from '../../../src/commands/phases/join.js';
+import { holdNodes } from '../../../src/commands/phases/hold.js';
+import { joinHosts } from '../../../src/commands/phases/join.js';
 import { NodejoinError } from '../../../src/model/errors.js';
 import { candidate, clusterSnapshot, peer, playbook } from '../../support/facts.js';
 import { fakeApi } from '../../support/fake-api.js';
@@ -10,14 +11,14 @@ const path = '/api/v1/nodes/host-d';
 const registered = { status: { nodeInfo: { kubeletVersion: 'v1.31.4' } } };
 const failure = new NodejoinError('kk failed', { code: 'kk-failed', remedy: '' });
 
-async function joinWith(join, { canRetire = true, cluster = clusterSnapshot() } = {}) {
+async function joinWith(join, { canRetire = true, cluster = clusterSnapshot(), pods = [] } = {}) {
   const { api, objects, put } = fakeApi();
   const run = { id: 'r', log() {}, stop: new AbortController().signal, kill: new AbortController().signal };
   const node = () => objects.get(path) && toClusterNode(objects.get(path));
   const shell = { name: 'host-d', run: async () => ({ code: canRetire ? 0 : 1, stdout: 'backup /b', stderr: '' }) };
   const session = {
     run,
-    api,
+    api: { ...api, list: async () => pods },
     cluster,
     playbook: playbook(),
     node,
@@ -28,7 +29,8 @@ async function joinWith(join, { canRetire = true, cluster = clusterSnapshot() } 
   const invocation = { run, report: { hosts: [], findings: [] } };
   const engine = {
     name: 'kubekey',
-    join: async () => ({ failures: new Map(), problems: [], ...join({ objects, put }) }),
+    worksAfterRegistration: true,
+    join: async () => ({ failures: new Map(), unfinished: new Map(), problems: [], ...join({ objects, put }) }),
   };
   const held = await holdNodes(invocation, session, engine, [{ ...candidate(), reference: peer() }]);
   const joined = await joinHosts(invocation, session, engine, held, () => {});
@@ -69,10 +71,21 @@ describe('a join', () => {
       throw failure;
     };
     expect(await joinWith(breakOff)).toMatchObject({
-      joined: 0,
       node: { unschedulable: true },
       host: { outcome: 'failed' },
     });
+  });
+
+  it('is marked done on the hold only when the engine got to its end', async () => {
+    expect((await joinWith(adopt)).node.hold.engineDone).toBe(true);
+    const { node, host } = await joinWith((server) => adopt(server) ?? { unfinished: new Map([['host-d', failure]]) });
+    expect([node.unschedulable, node.hold.engineDone, host.outcome]).toEqual([true, undefined, 'failed']);
+  });
+
+  it('names the workloads that landed while the hold was lost', async () => {
+    const pod = (name, kind) => ({ metadata: { name, namespace: 'shop', ownerReferences: [{ kind }] } });
+    const { host } = await joinWith(registerAnew, { pods: [pod('web-1', 'ReplicaSet'), pod('agent', 'DaemonSet')] });
+    expect(host.findings[0].summary).toMatch(/held again. shop\/web-1 landed on it/);
   });
 
   it('leaves out the taint that a system DaemonSet would not tolerate', async () => {

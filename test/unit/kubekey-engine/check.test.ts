@@ -81,9 +81,6 @@ describe('check', () => {
     ['host-b', 'etcd=stopped', 'error etcd-quorum-lost'],
     ['host-b', '', 'error etcd-quorum-lost'],
     ['host-c', 'missing=socat', 'error kk-precheck'],
-    ['host-c', 'firewall=firewalld', 'warning kk-rewrites-existing'],
-    ['host-c', 'hostname=-renamed', 'warning kk-rewrites-existing'],
-    ['host-c', 'haproxy=registry.cn-beijing.aliyuncs.com/kubesphereio/haproxy:2.3', 'warning kk-rewrites-existing'],
     ['host-c', 'cutOff=yes', 'warning kk-endpoint-not-restored'],
   ])('%s with %j gives %s', async (name, lines, expected) => {
     const place = world({ config: configText({ etcd: ['host-a', 'host-b'] }) });
@@ -104,6 +101,7 @@ describe('check', () => {
   ])('foresees whether kk %s with %i masters quits over %s', async (version, count, endpoint, quits) => {
     const masters = ['host-a', 'host-b', 'host-c'].slice(0, count);
     const place = world({ version, config: configText({ masters, more: `  controlPlaneEndpoint: ${endpoint}\n` }) });
+    for (const name of masters) place.machine(name).inspection += 'haproxy=haproxy:2.3';
     expect((await check(place)).ids).toEqual(quits ? ['error kk-refuses-config'] : []);
   });
 

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, renameSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { addressesOf } from '../../../src/engines/hosts-text.js';
 import { candidate, docker, runningUnit } from '../../support/facts.js';
@@ -71,12 +71,10 @@ describe('a good run', () => {
     expect(place.read('kk.log')).not.toMatch(/0123456789abcdef|ab12ab12/);
   });
 
-  it('removes the copy that a killed run left, but not that of a live one', async () => {
-    const place = world();
-    mkdirSync(place.path('state/kk-private'));
-    for (const pid of [2 ** 22 + 1, process.pid]) writeFileSync(place.path(`state/kk-private/${pid}-x.yaml`), '');
-    await place.engine();
-    expect(readdirSync(place.path('state/kk-private'))).toEqual([`${process.pid}-x.yaml`]);
+  it('has the kubelet register held before it starts kk', async () => {
+    const place = world({ runs: [good] });
+    await join(place);
+    expect(place.machine('host-d').heldBeforeKk).toContain('--register-with-taints=nodejoin/held=:NoSchedule');
   });
 
   it('starts a kk from elsewhere so that it works in the folder with the cache', async () => {
@@ -185,9 +183,9 @@ describe('a bad run', () => {
     expect(place.has('call.2')).toBe(false);
   });
 
-  it('warns when kk fails after the join', async () => {
-    const { failures, problems } = await join(world({ runs: [`joins host-d; ${failsOn('host-a')}`] }));
-    expect([failures.size, problems.map(({ id }) => id)]).toEqual([0, ['kk-unfinished']]);
+  it('leaves a host unfinished when kk fails after its join', async () => {
+    const { failures, unfinished } = await join(world({ runs: [`joins host-d; ${failsOn('host-a')}`] }));
+    expect([failures.size, unfinished.get('host-d').code]).toEqual([0, 'kk-unfinished']);
   });
 
   it('ends kk at the time limit', async () => {
@@ -225,7 +223,7 @@ describe('the existing nodes', () => {
       const note = `# visited: host-a host-b\n${hostsFile([name], '127.0.0.1')}`;
       Object.assign(place.machine(name), { note, hosts: hostsFile([name], '192.0.2.11') });
     }
-    await (await place.engine({ isolate: true })).finish([joiner()], () => {});
+    await (await place.engine({ isolate: true })).finish([joiner()]);
     expect(addressesOf(place.machine('host-b').hosts, endpoint)).toEqual(['127.0.0.1']);
     expect(place.labelled).toEqual({ 'host-d': { 'node-role.kubernetes.io/worker': '' } });
   });
@@ -249,23 +247,25 @@ describe('the existing nodes', () => {
   it('are left alone by --isolate, yet stay in the hosts block', async () => {
     const place = world({ runs: [good] });
     const { engine } = await join(place, { isolate: true });
-    await engine.finish([joiner()], () => {});
+    await engine.finish([joiner()]);
     expect(place.call().names).toEqual(['host-a', 'host-d']);
     expect(place.machine('host-b').calls).toEqual([]);
-    for (const name of ['host-a', 'host-d'])
-      expect(addressesOf(place.machine(name).hosts, 'host-c')).toEqual(['192.0.2.13']);
+    for (const { hosts, hostsBeforeKk } of ['host-a', 'host-d'].map(place.machine)) {
+      expect(addressesOf(hosts, 'host-c')).toEqual(['192.0.2.13']);
+      expect(hosts).not.toContain('nodejoin');
+      // A registry or time server on a spared worker has to resolve while kk's own block lacks it.
+      expect(addressesOf(hostsBeforeKk.split('# kubekey hosts END')[1], 'host-c')).toEqual(['192.0.2.13']);
+    }
   });
 });
 
-it('runs kk again for a node whose balancer was never set up', async () => {
+it('says so when a node is left without its balancer', async () => {
   const config = configText({ more: '  controlPlaneEndpoint: {internalLoadbalancer: haproxy}\n' });
-  const place = world({ config, runs: [good] });
+  const place = world({ config });
   Object.assign(place.machine('host-d'), { hosts: hostsFile(['host-d'], '192.0.2.11'), refuses: ['127.0.0.1'] });
-  const problems = await (
-    await place.engine()
-  ).finish([joiner()], (line) => {
-    if (line.startsWith('kk')) place.machine('host-d').refuses = [];
-  });
-  expect(problems).toEqual([]);
+  const engine = await place.engine();
+  expect(await engine.finish([joiner()])).toMatchObject([{ id: 'kk-unfinished' }]);
+  place.machine('host-d').refuses = [];
+  expect(await engine.finish([joiner()])).toEqual([]);
   expect(addressesOf(place.machine('host-d').hosts, endpoint)).toEqual(['127.0.0.1']);
 });

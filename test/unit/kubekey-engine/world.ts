@@ -11,7 +11,7 @@ import inspectScript from '../../../src/engines/kubekey/inspect.sh';
 import reachScript from '../../../src/engines/reach-api.sh';
 import retireScript from '../../../src/engines/kubekey/retire-unit.sh';
 import { parseKubeKeyConfig } from '../../../src/kubekey-config/index.js';
-import { candidate, clusterSnapshot, peer } from '../../support/facts.js';
+import { candidate, clusterSnapshot, hostFacts, peer } from '../../support/facts.js';
 
 export const endpoint = 'lb.kubesphere.local';
 export const success = '10:00:00 UTC Pipeline[AddNodesPipeline] execute successfully';
@@ -131,6 +131,8 @@ export function world({
     }
     host.calls.push(script === retireScript ? 'retire' : args[0]);
     if (script === inspectScript) return ok(host.inspection);
+    if (script.includes('99-nodejoin-hold.conf')) return ((host.heldBeforeKk ??= !has('runs') && args[1]), ok());
+    if (env?.NODEJOIN_BACKUPS) return ((host.searchedForCredentials = args), ok());
     if (script === acceptedKeysScript) return ok(host.acceptedKeys);
     if (script === retireScript) return ok();
     if (script === reachScript)
@@ -138,12 +140,14 @@ export function world({
     if (script !== hostsScript) return { ...ok(), code: has(`credentials.${name}`) ? 0 : 1 };
     if (args[0] === 'remember') host.note = `# visited: ${args.slice(1).join(' ')}\n${host.note ?? host.hosts}`;
     if (args[0] === 'write') host.hosts = stdin.toString('latin1');
+    if (!has('runs')) host.hostsBeforeKk = host.hosts;
     if (args[0] === 'forget') host.note = undefined;
     return ok([host.hosts, host.note ?? ''].map((text) => Buffer.from(text, 'latin1').toString('base64')).join('\n'));
   };
 
   const [stop, kill] = [new AbortController(), new AbortController()];
   const labelled = {};
+  const [tokens, revoked] = [[], []];
   const session: any = {
     run: {
       id: 'run',
@@ -156,7 +160,11 @@ export function world({
     config: parseKubeKeyConfig({ path: path('config.yaml'), bytes: Buffer.from(config) }),
     cluster: clusterSnapshot({ nodes: list().map(toClusterNode), endpoint: { host: endpoint, port: 6443 } }),
     api: {
-      list: async () => {
+      delete: async (path) => void revoked.push(path.slice(-6)),
+      list: async (path) => {
+        if (path.endsWith('/secrets')) return tokens.map((id) => ({ metadata: { name: `bootstrap-token-${id}` } }));
+        if (path.endsWith('/pods'))
+          return nodes.filter((name) => machine(name).hasHaproxy).map((nodeName) => ({ spec: { nodeName } }));
         if (has('runs') && machine('host-a').note) throw new Error('The endpoint does not resolve on host-a.');
         return list();
       },
@@ -164,6 +172,7 @@ export function world({
       get: async (path) => node(path.split('/').at(-1)),
       replace: async (_path, written) => ((labelled[written.metadata.name] = written.metadata.labels), written),
     },
+    facts: async (name) => hostFacts(machine(name).facts, name),
     shell: async (name) => {
       if (machine(name).down) throw new Error(`${name} refused the connection`);
       return { name, run: (script, options) => run(name, script, options) };
@@ -186,5 +195,5 @@ export function world({
     const copy = parseKubeKeyConfig({ path: 'copy', bytes: readFileSync(path(`copy.${n}`)) });
     return { cwd, zone, mode, args, copy, names: copy.hosts.map((host) => host.name) };
   };
-  return { folder, path, has, read, session, machine, held, engine, call, stop, kill, labelled };
+  return { folder, path, has, read, session, machine, held, engine, call, stop, kill, labelled, tokens, revoked };
 }

@@ -8,6 +8,7 @@ import { joined, mount, otherCa, ourCa, paths } from '../leftovers/hosts.js';
 const hold = (machine = 'machine-host-d') =>
   ({ version: 1, run: 'r', stage: 'joining', machine, engine: 'kubekey', playbook: 'default', probes: [] }) as const;
 const node = (overrides = {}) => clusterNode('host-d', overrides);
+const dead = (overrides = {}) => node({ ready: false, dead: true, ...overrides });
 const placeholder = (machine?: string) =>
   node({ hold: hold(machine), registered: false, ready: false, addresses: [], machineId: '' });
 const clusterWith = (nodes) => clusterSnapshot({ caCertificate: ourCa, nodes: [...clusterSnapshot().nodes, ...nodes] });
@@ -70,9 +71,24 @@ describe('hostState', () => {
     ],
     ['a Ready Node of another machine', {}, [node({ machineId: 'other' })], 'clash', ['node-name-taken']],
     ['a Ready Node of a clone', {}, [node({ addresses: ['192.0.2.99'] })], 'clash', ['node-name-taken']],
-    ['a dead Node at its address', {}, [node({ name: 'old', ready: false })], 'clash', [deletable]],
-    ['a dead control-plane Node', {}, [node({ ready: false, controlPlane: true })], 'clash', ['node-name-taken']],
-    ['an expired certificate', joined(401), [node({ ready: false })], 'clash', [deletable]],
+    ['a dead Node at its address', {}, [dead({ name: 'old', machineId: 'other' })], 'clash', [deletable]],
+    ['a dead control-plane Node', {}, [dead({ controlPlane: true })], 'clash', ['node-name-taken']],
+    ['an expired certificate', joined(401), [dead()], 'clash', [deletable]],
+    [
+      'a live kubelet that is not Ready',
+      {},
+      [node({ ready: false, machineId: 'other' })],
+      'clash',
+      ['node-name-taken'],
+    ],
+    [
+      'our placeholder, and a bootstrap token that works',
+      joined(200, { nodeName: null }),
+      [placeholder()],
+      'half-joined',
+      [],
+    ],
+    ['a Node that its kubelet made with the taint', joined(200), [node({ hold: 'taint-only' })], 'held', []],
     ['etcd data', etcd, [], 'foreign', ['etcd-data']],
     ['etcd data under our placeholder', etcd, [placeholder()], 'foreign', ['etcd-data']],
     ['control-plane manifests', { controlPlaneManifests: ['x'] }, [], 'foreign', ['control-plane-host']],
@@ -85,7 +101,7 @@ describe('hostState', () => {
     [
       'a silent cluster and a dead Node',
       joined(null, {}, otherCa),
-      [node({ ready: false })],
+      [dead()],
       'unknown',
       ['stale-kubelet-state:clean', deletable],
     ],
@@ -100,11 +116,22 @@ describe('hostState', () => {
   });
 
   it('deletes each of two dead Nodes by its uid', () => {
-    const nodes = [node({ ready: false, addresses: ['192.0.2.99'] }), node({ name: 'old', uid: 'u2', ready: false })];
+    const nodes = [dead({ addresses: ['192.0.2.99'] }), dead({ name: 'old', uid: 'u2' })];
     expect(judge({}, nodes).verdicts.map(({ action }) => [action.id, action.step.uid])).toEqual([
       ['delete-node', 'uid-host-d'],
       ['delete-node-old', 'u2'],
     ]);
+  });
+
+  it("gives a dead Node's labels and taints to the host of that name, and not to one that only has its address", () => {
+    const taints = [{ key: 'dedicated', value: 'db', effect: 'NoSchedule' }];
+    const marks = {
+      labels: { pool: 'db', 'kubernetes.io/arch': 'arm64' },
+      taints: [...taints, { key: 'node.kubernetes.io/unreachable', effect: 'NoExecute' }],
+    };
+    const heirOf = (overrides) => judge({}, [dead({ ...marks, ...overrides })]).verdicts[0].action.step.heir;
+    expect(heirOf({})).toEqual({ name: 'host-d', marks: { labels: { pool: 'db' }, taints } });
+    expect(heirOf({ name: 'old', systemUuid: 'other' })).toBeUndefined();
   });
 
   it.each([

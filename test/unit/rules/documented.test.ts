@@ -7,8 +7,8 @@ const root = join(import.meta.dirname, '../../..');
 
 // The ways in which the source gives a finding or an error its id.
 const spellings = [
-  // An action has an id too, but goes on to a step where a finding has a remedy.
-  /\bid: '([a-z]+(?:-[a-z0-9]+)+)'(?!(?:(?!remedy)[^]){0,400}?\bstep:)/g,
+  // An action has an id too, but goes on to a step, or a test of it, where a finding has a remedy.
+  /\bid: '([a-z]+(?:-[a-z0-9]+)+)'(?!(?:(?!remedy)[^]){0,400}?\b(?:step|isMade):)/g,
   /\b(?:code|finding): '(?!custom')([a-z]+(?:-[a-z0-9]+)*)'/g,
   /\b(?:failure|problem|problemOf|blocking|verdict|refusal|warning|unreadable)\(\s*'([a-z]+(?:-[a-z0-9]+)+)'/g,
 ];

@@ -1,0 +1,25 @@
+// What is done on a new host just before and after kk.
+import { removeAdminKubeconfigs } from '../../leftovers/admin-kubeconfig.js';
+import type { Joiner } from '../../model/engine.js';
+import { known } from '../../model/fact.js';
+import { mustRun } from '../../model/shell.js';
+import { holdKubelet } from '../kubelet-hold.js';
+import stopFirewalls from '../stop-firewalls.sh';
+import type { Kk } from './options.js';
+import retireUnitScript from './retire-unit.sh';
+import { copiesAdminKubeconfig } from './set-up.js';
+
+export async function readyForKk({ session, version }: Kk, { spec, facts }: Joiner): Promise<void> {
+  const shell = await session.shell(spec.name);
+  if (version.major === 4) await mustRun(shell, 'move the old kubelet unit', retireUnitScript);
+  // kk would stop firewalld under a running Docker, and nobody would restart that.
+  if (known(facts.units)?.firewalld?.active && known(facts.runtime)?.docker?.running)
+    await mustRun(shell, 'stop firewalld', stopFirewalls, { env: { FIREWALLS: 'firewalld' }, timeoutMs: 120_000 });
+  await holdKubelet(shell);
+}
+
+export async function removeAdminCopy(kk: Kk, { spec }: Joiner): Promise<void> {
+  if (!copiesAdminKubeconfig(kk)) return;
+  const { session } = kk;
+  await removeAdminKubeconfigs(await session.shell(spec.name), session.cluster.caCertificate, spec.login.user);
+}

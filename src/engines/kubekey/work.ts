@@ -1,0 +1,36 @@
+import type { HostWork, Joiner } from '../../model/engine.js';
+import { known } from '../../model/fact.js';
+import { firewallUnits, hostChanges } from '../../plan/host-changes.js';
+import { listOf } from '../../util/text.js';
+import { holdItem } from '../kubelet-hold.js';
+import type { Kk } from './options.js';
+import { copiesAdminKubeconfig, setUpOf } from './set-up.js';
+import { traitsOf } from './traits.js';
+
+/** All that the join does to a new host. */
+export function workOn(kk: Kk, joiner: Joiner): HostWork {
+  const { version, config } = kk;
+  const { preparesOs, renames, timeServers, timezone } = setUpOf(kk, joiner.spec.name);
+  const { installsRuntime: runtime, disablesSelinux } = traitsOf(kk);
+  const { customScripts } = config.settings;
+  const lacksRuntime = runtime && !known(joiner.facts.runtime)?.[runtime.name];
+  return {
+    changes: hostChanges(joiner, {
+      renames,
+      firewalls: preparesOs ? firewallUnits : [],
+      relaxesSelinux: preparesOs && disablesSelinux,
+    }),
+    items: [
+      "Kubernetes and the CNI plugins from kk's cache",
+      lacksRuntime && [runtime.name, runtime.version].join(' ').trim(),
+      preparesOs && "swap off, iptables-legacy, kk's sysctls and modules, and the cluster's names in /etc/hosts",
+      timeServers && `chrony's servers: ${listOf(timeServers) || 'none'}`,
+      timezone && `the time zone ${timezone}`,
+      version.major === 4 && 'a kubelet left there is moved to /var/lib/nodejoin first, since kk 4 would trip over it',
+      customScripts.length > 0 && `the config's scripts: ${customScripts.join(', ')}`,
+      version.major < 4 && 'kubeadm reset, which kk runs by itself if the join fails',
+      copiesAdminKubeconfig(kk) && 'the admin kubeconfig that kk copies there is removed again',
+      holdItem,
+    ].filter((item) => typeof item === 'string'),
+  };
+}

@@ -1,0 +1,54 @@
+// Which of the nodes that failed `verify --cordon` may be taken out of service.
+import type { ClusterNode } from '../model/cluster.js';
+import type { Problem } from '../model/report.js';
+import { listOf } from '../util/text.js';
+
+export interface FailedNode {
+  name: string;
+  /** Ids of the errors that are shown to be this node's own. */
+  ownFaults: string[];
+}
+
+export interface CordonPlan {
+  cordon: string[];
+  /** They are over half of the workers, so they take a yes. */
+  needsYes: boolean;
+  /** Why each of the others stays in service. */
+  withheld: Map<string, Problem>;
+}
+
+export function cordonWithheld(name: string, evidence: string, mend: string): Problem {
+  return {
+    id: 'cordon-withheld',
+    severity: 'warning',
+    summary: `${name} was not cordoned.`,
+    evidence,
+    remedy: `${mend} To cordon it all the same: kubectl cordon ${name}`,
+  };
+}
+
+/** A control-plane node counts where it has no taint that keeps workloads off. */
+function takesWorkloads({ unschedulable, hold, controlPlane, taints }: ClusterNode): boolean {
+  return !unschedulable && !hold && !(controlPlane && taints.some(({ effect }) => effect !== 'PreferNoSchedule'));
+}
+
+export function planCordons(nodes: ClusterNode[], failed: FailedNode[]): CordonPlan {
+  const workers = nodes.filter(takesWorkloads);
+  const withheld = new Map<string, Problem>();
+  const cordon: string[] = [];
+  for (const { name, ownFaults } of failed) {
+    const left = workers.filter((worker) => worker.ready && !cordon.includes(worker.name));
+    if (ownFaults.length === 0) {
+      const evidence = 'Nothing that was found is shown to be its own fault.';
+      withheld.set(name, cordonWithheld(name, evidence, 'Mend what the other findings name.'));
+    } else if (left.length === 1 && left[0]?.name === name) {
+      const evidence = `It has ${listOf(ownFaults)}, but it is the last Ready node that takes workloads.`;
+      withheld.set(name, cordonWithheld(name, evidence, 'Mend it, or add another worker first.'));
+    } else cordon.push(name);
+  }
+  return {
+    cordon,
+    withheld,
+    needsYes: workers.filter(({ name }) => cordon.includes(name)).length * 2 > workers.length,
+  };
+}
