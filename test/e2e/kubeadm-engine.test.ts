@@ -30,7 +30,7 @@ describe('the direct engine', () => {
   it('leaves a cluster that kk can still add to', async () => {
     const kubelet = () => sh('host-f', 'systemctl show -p MainPID kubelet');
     const before = await kubelet();
-    expectOk(await nodejoin('add', 'host-d', '--yes', '--json'));
+    expectOk(await nodejoin('add', 'host-d', '--yes', '--json', '--no-isolate'));
     await Promise.all(['host-d', 'host-f'].map(expectReleased));
     expect(await kubelet()).toBe(before);
     expect(await sh('host-f', 'grep -c "kubekey hosts BEGIN" /etc/hosts')).toBe('1\n');

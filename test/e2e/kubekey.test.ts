@@ -1,6 +1,7 @@
 // The worst of kk's traps in two runs. test/full/kk-versions.test.ts has them one by one, for every release.
 import { afterAll, describe, expect, it } from 'vitest';
 import { fault, heal, kkCalls, lab, profile, readConfig, reset } from '../lab/harness.js';
+import { etcOf } from '../support/direct-lab.js';
 import { expectExit, expectReleased } from '../support/lab-cluster.js';
 import {
   NODES,
@@ -28,10 +29,12 @@ describe.runIf(profile === 'current' && !process.env.NODEJOIN_LAB_KK)('driving k
     expect(await nodeNames()).toEqual(NODES);
   });
 
-  it('joins past a dead worker with --isolate, and leaves out a worker that is only listed', async () => {
+  it('joins past a dead worker, changes nothing under /etc on the others, and leaves out a worker that is only listed', async () => {
     await Promise.all([lab('kk', '3.1'), heal('host-d'), fault('existing-node-unreachable', 'host-c')]);
     await listOnly('host-e', '3.1');
-    const report = await expectExit(0, 'add', 'host-d', '--yes', '--isolate');
+    const before = await Promise.all(['host-b', 'host-c'].map(etcOf));
+    const report = await expectExit(0, 'add', 'host-d', '--yes');
+    expect(await Promise.all(['host-b', 'host-c'].map(etcOf))).toEqual(before);
     expect(findingIds(report)).toContain('listed-not-joined');
     await expectReleased('host-d');
     expect((await kkCalls()).map(({ config }) => /host-[bce]/.test(config))).toEqual([false]);

@@ -62,7 +62,7 @@ describe.skipIf(process.env.NODEJOIN_LAB_KK).each(releases)('kk %s', (release) =
   it('joins one host, names the cause for the other, leaves a listed third alone and restores the endpoint', async () => {
     await Promise.all([fault('join-fails', 'host-e'), markEndpoint(), listOnly('host-f', release)]);
     const before = await endpointLines();
-    const report = await add(1, 'host-d', 'host-e');
+    const report = await add(1, 'host-d', 'host-e', '--no-isolate');
     expect(report.hosts.map(({ outcome }) => outcome)).toEqual(['ok', 'failed']);
     expect(report.hosts[1].findings).toContainEqual(
       expect.objectContaining({ id: 'kk-failed', summary: expect.stringMatching(/on host-e: .*planted-fault/) }),
@@ -83,15 +83,15 @@ describe.skipIf(process.env.NODEJOIN_LAB_KK).each(releases)('kk %s', (release) =
   });
 
   // One release for each profile: what follows does not differ between them.
-  it.runIf(release === releases[1])('stops at a dead worker, and gets past it with --isolate', async () => {
+  it.runIf(release === releases[1])('stops at a dead worker only with --no-isolate', async () => {
     await fault('existing-node-unreachable', 'host-c');
-    const { findings } = await add(3, 'host-d');
+    const { findings } = await add(3, 'host-d', '--no-isolate');
     expect(findings.find(({ id }) => id === 'existing-node-unreachable').remedy).toContain('--isolate');
     expect(await kkCalls()).toEqual([]);
 
     const written = () => sh('host-b', 'stat -c %y /etc/hosts /etc/hostname');
     const before = await written();
-    await add(0, 'host-d', '--isolate');
+    await add(0, 'host-d');
     await expectReleased('host-d');
     expect(await written()).toBe(before);
     for (const host of ['host-a', 'host-d']) expect(await hostsEntry(host, 'host-c')).toBe('192.0.2.13');
@@ -100,7 +100,7 @@ describe.skipIf(process.env.NODEJOIN_LAB_KK).each(releases)('kk %s', (release) =
   it.runIf(release === '4')("goes on after a kill that left every node without the endpoint's name", async () => {
     const before = await endpointLines();
     const pause = await pauseKk('os-prepared');
-    const job = start('add', 'host-d', '--yes', ...configFlags(release));
+    const job = start('add', 'host-d', '--yes', '--no-isolate', ...configFlags(release));
     const pid = await pause.reached();
     await job.kill('SIGKILL');
     await waitFor(() => sh('bastion', `! kill -0 ${pid} && echo gone`), { timeoutMs: 5000, what: 'kk to die' });
@@ -108,7 +108,7 @@ describe.skipIf(process.env.NODEJOIN_LAB_KK).each(releases)('kk %s', (release) =
     expect(await endpointLines()).toEqual(['', '', '']);
 
     // Even a run that keeps kk away from the workers puts them right.
-    await add(0, 'host-d', '--isolate');
+    await add(0, 'host-d');
     expect(await endpointLines()).toEqual(before);
     await expectNoTraces();
   });

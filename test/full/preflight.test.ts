@@ -94,12 +94,12 @@ describe('faults', () => {
   });
 
   test.runIf(!onDocker)('that only kk would meet are named for it, and not for the kubeadm engine', async () => {
-    onTestFinished(async () => void (await heal('host-c', 'host-d')));
-    await plant('host-c', 'kk-rewrites-existing');
+    onTestFinished(async () => void (await heal('host-a', 'host-d')));
+    await plant('host-a', 'kk-rewrites-existing');
     await plant('host-d', 'kk-download', 'first-master-join-config');
     const throughKk = await run('check', 'host-d');
     expect(findingsOf(throughKk.report), throughKk.text).toMatchObject({
-      'kk-rewrites-existing': 'warning none',
+      'kk-rewrites-existing': 'error none',
       'kk-download': 'info none',
       'first-master-join-config': 'error none',
     });

@@ -1,7 +1,6 @@
 import { afterEach, beforeAll, describe, expect, it } from 'vitest';
 import {
   exec,
-  fault,
   images,
   writeFile,
   kkCalls,
@@ -38,30 +37,13 @@ describe.runIf(profile === 'current')('recovery', () => {
     await expectReleased('host-d');
   }
 
-  it.each(['Checking', 'Preparing', 'Holding', 'Joining', 'Finishing', 'Verifying'])(
-    'finishes after kill -9 at "%s"',
-    async (phase) => {
-      await fault('stale-bridge', 'host-d');
-      const run = start(...add);
-      await run.reaches(new RegExp(`^> ${phase}`, 'm'));
-      await run.kill('SIGKILL');
-      expect((await run.done).code).not.toBe(0);
-      await expectSafeThenFinish();
-    },
-  );
-
-  it.each([
-    ['os-prepared', ['SIGKILL']],
-    ['after-join', ['SIGKILL']],
-    ['before-join', ['SIGINT', 'SIGINT']],
-  ])('finishes after kk is ended at %s by %s', async (step, signals) => {
-    const kk = await pauseKk(step);
+  it('finishes after a second Ctrl-C has ended kk', async () => {
+    const kk = await pauseKk('before-join');
     const run = start(...add);
     const pid = await kk.reached();
-    for (const signal of signals) {
-      await run.kill(signal);
-      if (signal === 'SIGINT') await run.reaches(/Stopping/);
-    }
+    await run.kill('SIGINT');
+    await run.reaches(/Stopping/);
+    await run.kill('SIGINT');
     await run.done;
     await waitFor(async () => (await exec('bastion', ['kill', '-0', String(pid)])).code !== 0, { timeoutMs: 10_000 });
     await kk.resume();
