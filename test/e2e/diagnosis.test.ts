@@ -41,11 +41,14 @@ describe.runIf(profile === 'current')('verify', () => {
     expect(errorIds(locked)).toEqual(['ssh-unreachable']);
   });
 
-  it("reports a failed smoke Job's log, and deletes the Job", async () => {
-    const playbook = await smokePlaybook(images.busybox, 'echo "no compiler in $$HOME"; exit 3');
-    const report = await expectExit(4, 'verify', 'host-c', '-p', playbook, '--var', 'BUILD_NUMBER=1.36');
+  it("reports a failed smoke Job's log without its secret, and deletes the Job", async () => {
+    const playbook = await smokePlaybook(images.busybox, 'echo "no compiler in $$HOME for $API_TOKEN"; exit 3');
+    const vars = ['--var', 'BUILD_NUMBER=1.36', '--var', 'API_TOKEN=Tr0ub4dor'];
+    const report = await expectExit(4, 'verify', 'host-c', '-p', playbook, ...vars);
     expect(errorIds(report)).toEqual(['smoke-job-failed']);
-    expect(wordsOf(hostIn(report, 'host-c').findings[0])).toContain('no compiler in /');
+    expect(wordsOf(hostIn(report, 'host-c').findings[0])).toMatch(/no compiler in \/.* for \[redacted\]/);
+    const traces = `cd ~/.local/state/nodejoin/runs/${report.runId} && cat *.log *.json && tar -xzOf evidence.tar.gz`;
+    expect(await sh('bastion', traces)).not.toContain('Tr0ub4dor');
     expect(await probePods()).toEqual([]);
   });
 });

@@ -85,7 +85,9 @@ describe.runIf(profile === 'current')('unattended expansion', () => {
       kubectl('create', 'service', 'clusterip', 'late', '--tcp=80'),
       writePlaybook('names: [late.default]'),
     ]);
-    expect((await expectExit(0, 'schedule', '-i', inventory, '--every', '2s', '--install')).findings).toEqual([]);
+    expect(
+      (await expectExit(0, 'schedule', '-i', inventory, '--every', '2s', '--var', 'PIN=1', '--install')).findings,
+    ).toEqual([]);
     const verified = await exec('bastion', ['systemd-analyze', 'verify', ...units]);
     expect([verified.code, verified.stderr]).toEqual([0, expect.not.stringContaining('nodejoin')]);
     await waitFor(() => posts().length > 1, { timeoutMs: 150_000, what: 'the timer to add host-e' });
