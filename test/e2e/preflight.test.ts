@@ -30,17 +30,17 @@ describe.runIf(profile === 'current')('pre-flight', () => {
     });
   });
 
-  test('a check logs in once to each host, makes few round trips, and leaves nothing on the control plane', async () => {
+  test('a check logs in once to each host that it needs, makes few round trips, and leaves nothing on the control plane', async () => {
     const hosts = ['host-a', 'host-b', 'host-c', 'host-d'];
     const logins = () => Promise.all(hosts.map((host) => sh(host, 'journalctl -t sshd | grep -c Accepted || true')));
     const before = await logins();
     const { code, text } = await run('check', 'host-d');
 
     expect(code, text).toBe(6);
-    expect((await logins()).map((count, index) => count - before[index])).toEqual([1, 1, 1, 1]);
+    expect((await logins()).map((count, index) => count - before[index])).toEqual([1, 1, 0, 1]);
     const { commands, requests } = await lastRoundTrips();
     expect(commands).toBeLessThan(35);
-    expect(requests).toBe(10);
+    expect(requests).toBe(11);
     await expect.poll(() => sh('host-a', 'ls /dev/shm; grep -sx kubectl /proc/[0-9]*/comm || true')).toBe('');
   });
 

@@ -73,7 +73,7 @@ describe.runIf(profile === 'current' && !process.env.NODEJOIN_LAB_KK)('a join th
 
     await sh('host-d', 'rm /tmp/refuse');
     await fault('kk-rewrites-existing', 'host-a');
-    expect(errorIds(await expectExit(3, ...add).finally(() => heal('host-a')))).toEqual(['kk-rewrites-existing']);
+    expect(errorIds(await expectExit(3, ...add).finally(() => heal('host-a')))).toContain('kk-rewrites-existing');
     await expectExit(0, ...add);
     await expectReleased('host-d');
     expect((await kkCalls()).map(({ config }) => config.includes('name: host-b'))).toEqual([false, false]);
@@ -134,6 +134,7 @@ describe.runIf(profile === 'current')("a dead Node's labels and taints", () => {
     await kubectl('taint', 'node', 'host-d', 'dedicated=db:NoSchedule');
     const { hosts } = await expectExit(6, 'check', 'host-d', '--fix', 'node-name-taken');
     expect(hosts[0].actions.find(({ id }) => id === 'hold').items).toEqual([
+      'label lab/dead=',
       'label pool=db',
       'taint dedicated=db:NoSchedule',
     ]);

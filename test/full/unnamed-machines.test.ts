@@ -11,7 +11,10 @@ describe.runIf(profile === 'current')('a firewall', () => {
   afterEach(() => Promise.all([heal('host-c'), reset('host-d')]));
 
   it("stays on a worker, and is an action on the new host, like that one's name", async () => {
-    await Promise.all([fault('firewalld-on', 'host-d'), sh('host-d', 'hostname ip-192-0-2-14')]);
+    await Promise.all([
+      fault('firewalld-on', 'host-d'),
+      sh('host-d', 'hostname ip-192-0-2-14; echo 127.0.1.1 ip-192-0-2-14 >>/etc/hosts'),
+    ]);
     await sh('host-c', 'systemd-run --quiet --unit firewalld sleep infinity');
     try {
       const before = await Promise.all(['host-b', 'host-c'].map(etcOf));

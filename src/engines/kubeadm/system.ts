@@ -1,3 +1,4 @@
+import { turnWaitMs, wholeChange } from '../../host/whole-change.js';
 import type { Joiner } from '../../model/engine.js';
 import { known } from '../../model/fact.js';
 import type { HostFacts } from '../../model/facts.js';
@@ -47,5 +48,8 @@ export async function prepareSystem(shell: Shell, joiner: Joiner, blueprint: Blu
     FIREWALLS: firewallsToStop(joiner).join(' '),
     SELINUX: selinuxToSet(joiner) ?? '',
   };
-  await mustRun(shell, 'prepare the system', script + stopFirewalls, { env, timeoutMs: 120_000 });
+  await mustRun(shell, 'prepare the system', wholeChange(script + stopFirewalls), {
+    env,
+    timeoutMs: turnWaitMs + 120_000,
+  });
 }

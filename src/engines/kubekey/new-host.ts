@@ -1,4 +1,5 @@
 // What is done on a new host just before and after kk.
+import { turnWaitMs, wholeChange } from '../../host/whole-change.js';
 import { removeAdminKubeconfigs } from '../../leftovers/admin-kubeconfig.js';
 import type { Joiner } from '../../model/engine.js';
 import { known } from '../../model/fact.js';
@@ -9,12 +10,15 @@ import type { Kk } from './options.js';
 import retireUnitScript from './retire-unit.sh';
 import { copiesAdminKubeconfig } from './set-up.js';
 
+const timeoutMs = turnWaitMs + 120_000;
+
 export async function readyForKk({ session, version }: Kk, { spec, facts }: Joiner): Promise<void> {
   const shell = await session.shell(spec.name);
-  if (version.major === 4) await mustRun(shell, 'move the old kubelet unit', retireUnitScript);
+  if (version.major === 4)
+    await mustRun(shell, 'move the old kubelet unit', wholeChange(retireUnitScript), { timeoutMs });
   // kk would stop firewalld under a running Docker, and nobody would restart that.
   if (known(facts.units)?.firewalld?.active && known(facts.runtime)?.docker?.running)
-    await mustRun(shell, 'stop firewalld', stopFirewalls, { env: { FIREWALLS: 'firewalld' }, timeoutMs: 120_000 });
+    await mustRun(shell, 'stop firewalld', wholeChange(stopFirewalls), { env: { FIREWALLS: 'firewalld' }, timeoutMs });
   await holdKubelet(shell);
 }
 

@@ -129,12 +129,12 @@ export function world({
       host.stoppedBeforeKk = env.FIREWALLS;
       return ok();
     }
-    host.calls.push(script === retireScript ? 'retire' : args[0]);
+    host.calls.push(script.includes(retireScript) ? 'retire' : args[0]);
     if (script === inspectScript) return ok(host.inspection);
     if (script.includes('99-nodejoin-hold.conf')) return ((host.heldBeforeKk ??= !has('runs') && args[1]), ok());
     if (env?.NODEJOIN_BACKUPS) return ((host.searchedForCredentials = args), ok());
     if (script === acceptedKeysScript) return ok(host.acceptedKeys);
-    if (script === retireScript) return ok();
+    if (script.includes(retireScript)) return ok();
     if (script === reachScript)
       return host.refuses.includes(args[0]) ? { code: 7, stdout: '', stderr: 'refused' } : ok();
     if (script !== hostsScript) return { ...ok(), code: has(`credentials.${name}`) ? 0 : 1 };
