@@ -20,6 +20,8 @@ export function workerEntry(
     ...(spec.internalAddressV6 && { internalAddressV6: spec.internalAddressV6 }),
     port,
     user,
+    // Left out, it would be that of the listed entry or of kk 4's `vars`, which this host may not be allowed to see.
+    ...(!forOperator && { password: '' }),
     ...(password && (spec.passwordInConfig || !forOperator) && { password }),
     ...(privateKey && (keyInConfig || !forOperator) && { privateKey }),
     ...(identityFile && { privateKeyPath: identityFile }),
