@@ -1,3 +1,4 @@
+import { hasCode } from '../model/errors.js';
 import type { FactName, HostFacts } from '../model/facts.js';
 import type { Session } from '../model/session.js';
 import { allFacts } from './read-facts.js';
@@ -21,6 +22,10 @@ export function createFactStore(read: (machine: string, names: FactName[]) => Re
       if (lacking.length > 0) {
         const reading = read(machine, lacking);
         for (const name of lacking) readings.set(name, reading);
+        // The next caller gets a new connection. A machine that cannot be reached is not waited for again.
+        reading.catch((error: unknown) => {
+          if (hasCode(error, 'connection-lost')) for (const name of lacking) readings.delete(name);
+        });
       }
       const entries = only.map(async (name) => [name, (await readings.get(name))?.[name]]);
       return Object.fromEntries(await Promise.all(entries)) as Pick<HostFacts, Name>;

@@ -6,6 +6,7 @@ export interface RunOptions {
   args?: string[];
   /** Exported to the script. Values never appear in a process's arguments. */
   env?: Record<string, string>;
+  /** A lost connection looks like its end, so a script must make sure that it has all of it before it acts. */
   stdin?: string | Buffer | Readable;
   /** Receives stdout, with back-pressure and without being ended; `RunResult.stdout` is then empty. */
   stdout?: Writable;

@@ -27,6 +27,9 @@ export interface Connection {
 
 // sshd may stall this long on a dead DNS server (UseDNS) before it answers a login.
 const loginTimeoutMs = 45_000;
+// A dead link must show in time for the cluster's lock to be renewed over a new one.
+const keepaliveMs = 5_000;
+const mostSilentMs = 30_000;
 
 const hostKeyAlgorithms: ServerHostKeyAlgorithm[] = [
   'ssh-ed25519',
@@ -60,6 +63,15 @@ function openSocket({ login }: Target, jump: Client | undefined): Promise<Duplex
   });
 }
 
+/** Any byte is a sign of life. ssh2 counts only a keepalive's answer, which a slow link holds up behind a large file. */
+function watchForSilence(socket: Duplex, onSilent: (error: Error) => void): NodeJS.Timeout {
+  let silentMs = 0;
+  socket.on('data', () => (silentMs = 0));
+  return setInterval(() => {
+    if ((silentMs += keepaliveMs) > mostSilentMs) onSilent(new Error(`No answer for ${mostSilentMs / 1000} s`));
+  }, keepaliveMs);
+}
+
 /** Connects, checks the host key and logs in, in that order. */
 export function connect(target: Target, jump: Client | undefined, context: ConnectContext): Promise<Connection> {
   return new Promise((resolve, reject) => {
@@ -71,6 +83,7 @@ export function connect(target: Target, jump: Client | undefined, context: Conne
     let loggingIn = false;
     let ended = false;
     let timer: NodeJS.Timeout | undefined;
+    let question: Promise<unknown> | undefined;
 
     const end = (error: unknown): void => {
       if (ended) return;
@@ -85,26 +98,36 @@ export function connect(target: Target, jump: Client | undefined, context: Conne
     };
     const onClosing = (): void => end(context.closing.reason);
     const allow = (ms: number): void => {
-      clearTimeout(timer);
       if (ended || connection) return;
+      clearTimeout(timer);
       timer = setTimeout(() => end(unreachable(target, new Error(`Timed out after ${ms / 1000} s`))), ms);
     };
     // The clock stops while a person is being asked.
     const untimed = <T>(answer: Promise<T>): Promise<T> => {
-      clearTimeout(timer);
-      return answer.finally(() => allow(loginTimeoutMs));
+      if (!connection) clearTimeout(timer);
+      question = answer;
+      return answer.finally(() => {
+        question = undefined;
+        allow(loginTimeoutMs);
+      });
     };
     const person = context.operator;
     const operator: Operator | undefined = person && {
-      ask: (question, options) => untimed(person.ask(question, options)),
+      ask: (text, options) => untimed(person.ask(text, options)),
       unlock: (source) => untimed(person.unlock(source)),
     };
 
+    const startOver = async (answer: unknown, hangUp: Error): Promise<Connection> => {
+      if (!answer) throw admitted?.authenticator.refusal() ?? unreachable(target, hangUp);
+      return connect(target, jump, context);
+    };
     const onTrouble = (error: Error & { level?: string }): void => {
       const authenticator = admitted?.authenticator;
       // ssh2 goes on to the next method by itself.
       if (error.level === 'agent') return authenticator?.note(`the agent did not work (${error.message})`);
       if (connection) return end(error);
+      // sshd hangs up on a slow login, and it takes a while to read a fingerprint off a console.
+      if (question && !ended) resolve(question.then((answer) => startOver(answer, error)));
       const tooMany = /too many authentication/i.test(error.message);
       if (tooMany) authenticator?.note('it hung up after too many tries');
       const refused = loggingIn && (tooMany || error.level === 'client-authentication');
@@ -114,8 +137,9 @@ export function connect(target: Target, jump: Client | undefined, context: Conne
     client.on('end', () => onTrouble(new Error('The host closed the connection')));
     client.on('close', () => onTrouble(new Error('The connection closed')));
     client.on('ready', () => {
-      if (!admitted) return;
+      if (!admitted || !socket || ended) return;
       clearTimeout(timer);
+      timer = watchForSilence(socket, end);
       const remoteAddress = socket instanceof Socket ? socket.remoteAddress : undefined;
       connection = { client, credential: admitted.authenticator.credential, hostKey: admitted.hostKey, remoteAddress };
       resolve(connection);
@@ -130,8 +154,8 @@ export function connect(target: Target, jump: Client | undefined, context: Conne
         sock: opened,
         username: target.login.user,
         readyTimeout: 0,
-        keepaliveInterval: 10_000,
-        keepaliveCountMax: 5,
+        keepaliveInterval: keepaliveMs,
+        keepaliveCountMax: Infinity,
         algorithms: { serverHostKey: knownTypesFirst(withAccepted(onRecord, target, context)) },
         // Must return nothing: ssh2 takes any returned promise for a yes.
         hostVerifier: (key: Buffer, verify: (valid: boolean) => void): void => {

@@ -6,7 +6,7 @@ import type { Login, PlainCommand } from '../model/hosts.js';
 import type { RunOptions, RunResult, Shell } from '../model/shell.js';
 import type { Credential } from './authenticator.js';
 import { connect, type ConnectContext, type Connection } from './connect.js';
-import { execute, type Abandoned, type Account } from './exec.js';
+import { execute, NotSentError, type Abandoned, type Account } from './exec.js';
 import { clearPassword, isWithheld, newRunTrust } from './host-trust.js';
 import { createOperator, triesForSecret, type Prompt } from './operator.js';
 import { probePlainLogin } from './plain-login.js';
@@ -123,13 +123,20 @@ export function createConnections({ prompt, onNewHostKey, log }: ConnectionOptio
         if (stopped) stopping.delete(stopped);
       }
     };
+    // A connection that died while idle shows it only when it is next used.
+    const runOnLiveLine = (script: string, options: RunOptions): Promise<RunResult> =>
+      runNow(script, options).catch((error: unknown) => {
+        if (!(error instanceof NotSentError)) throw error;
+        log(`ssh: ${error.message} Connecting again.`);
+        return runNow(script, options);
+      });
     return {
       name: owner.name,
       run(script, options = {}) {
         // A stream may fail while the command waits for its turn; it is looked at again then.
         for (const stream of [options.stdin, options.stdout])
           if (stream instanceof Stream) stream.once('error', () => {});
-        return orAborted(inTurn(runNow, script, options), options.signal);
+        return orAborted(inTurn(runOnLiveLine, script, options), options.signal);
       },
     };
   }

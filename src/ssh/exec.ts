@@ -30,12 +30,20 @@ function asOneWord(script: string): string {
   return `'${commands.join('; ')}'`;
 }
 
+function lossDetails(name: string, reason: string): { code: string; evidence: string; remedy: string } {
+  const remedy = `Check that ${name} is up, then run the same command again; it carries on from what it finds.`;
+  return { code: 'connection-lost', evidence: reason, remedy };
+}
+
 export function connectionLost(name: string, reason: string): NodejoinError {
-  return new NodejoinError(`The connection to ${name} was lost in the middle of a command.`, {
-    code: 'connection-lost',
-    evidence: reason,
-    remedy: `Check that ${name} is up, then run the same command again; it carries on from what it finds.`,
-  });
+  return new NodejoinError(`The connection to ${name} was lost in the middle of a command.`, lossDetails(name, reason));
+}
+
+/** The connection went before any of the script was sent, so the host has run none of it. */
+export class NotSentError extends NodejoinError {
+  constructor(name: string, reason: string) {
+    super(`The connection to ${name} was lost before a command could start.`, lossDetails(name, reason));
+  }
 }
 
 /** Shows `onNoise` all that came before the marker, as it grows; then leaves the rest of the stream to `onStart`. */
@@ -104,7 +112,8 @@ export function execute(
       reject(reason);
     };
     const onLost = (): void => {
-      if (connection.lost !== undefined) giveUp(connectionLost(account.name, connection.lost));
+      if (connection.lost === undefined) return;
+      giveUp(pid ? connectionLost(account.name, connection.lost) : new NotSentError(account.name, connection.lost));
     };
     const watchers = [watchLimits(account.name, options, giveUp), watchStreams(options, giveUp)];
     connection.client.on('close', onLost).on('end', onLost).on('error', onLost);
@@ -158,7 +167,7 @@ export function execute(
         error ? giveUp(connectionLost(account.name, error.message)) : attach(opened),
       );
     } catch {
-      giveUp(connectionLost(account.name, connection.lost ?? 'It had already closed.'));
+      giveUp(new NotSentError(account.name, connection.lost ?? 'It had already closed.'));
     }
   });
 }

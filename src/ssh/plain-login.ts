@@ -75,11 +75,18 @@ export interface OpenLine {
   connection: Connection;
 }
 
+/** Whether that connection leads straight to where the plain login goes. */
+function hasSameWay({ target: { jump, login }, connection }: OpenLine, plain: Login): boolean {
+  return (
+    !jump && [login.address, connection.remoteAddress].includes(plain.address) && login.port === (plain.port ?? 22)
+  );
+}
+
 /** Whether that connection was made with nothing but what the plain login has, and so has proved it. */
-function hasProved({ target, connection: { credential, remoteAddress } }: OpenLine, { login: plain }: Target): boolean {
-  const { address, port, user, password, privateKey } = target.login;
-  if (target.jump || ![address, remoteAddress].includes(plain.address)) return false;
-  if (port !== plain.port || user !== plain.user) return false;
+function hasProved(open: OpenLine, { login: plain }: Target): boolean {
+  const { user, password, privateKey } = open.target.login;
+  const { credential } = open.connection;
+  if (!hasSameWay(open, plain) || user !== plain.user) return false;
   if (credential.method === 'password') return (credential.promptedPassword ?? password) === plain.password;
   if (credential.method !== 'key' || credential.needsPassphrase) return false;
   if (credential.keyPath === undefined) return privateKey === plain.privateKey;
@@ -118,6 +125,8 @@ export async function probePlainLogin(
   } catch (error) {
     if (connection?.lost !== undefined) throw connectionLost(login.alias ?? login.address, connection.lost);
     if (hasCode(error, 'host-key-unconfirmed')) throw error;
+    // A way that has just worked is no fault of kk's login.
+    if (hasCode(error, 'ssh-unreachable') && open && hasSameWay(open, login)) throw error;
     return explained(error);
   } finally {
     context.closing.removeEventListener('abort', onClosing);

@@ -39,11 +39,9 @@ async function runHook(
   if (hook.on === 'bastion')
     return (await runLocal('/bin/sh', ['-c', hook.run], { ...limits, cwd: hook.folder, onLine })).code;
   // A script saved on Windows would fail on its first line.
-  const input = hook.file
-    ? {
-        args: [hook.run.trim().replace(/^\S+/, ''), basename(hook.file)],
-        stdin: withUnixLines(await readFile(hook.file)),
-      }
+  const file = hook.file && { name: basename(hook.file), text: withUnixLines(await readFile(hook.file)) };
+  const input = file
+    ? { args: [hook.run.trim().replace(/^\S+/, ''), file.name, String(file.text.length)], stdin: file.text }
     : { args: [hook.run] };
   const { code, stdout, stderr } = await (await session.shell(name)).run(hookScript, { ...limits, ...input });
   linesOf(stdout + stderr).forEach(onLine);

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { createFactStore } from '../../../src/host/fact-store.js';
+import { NodejoinError } from '../../../src/model/errors.js';
 
 function store() {
   const reads: string[] = [];
@@ -29,4 +30,17 @@ test('nothing from before a fresh reading, or before the lock, is given again', 
   expect(await facts('a', { only: ['system', 'mounts'] })).toEqual({ system: { value: 2 }, mounts: { value: 3 } });
   forget();
   expect((await facts('a')).system).toEqual({ value: 4 });
+});
+
+test.each([
+  ['connection-lost', 2],
+  ['ssh-unreachable', 1],
+])('after a reading that ends in %s, two callers have tried %i times', async (code, times) => {
+  let reads = 0;
+  const { facts } = createFactStore(async () => {
+    reads++;
+    throw new NodejoinError('It failed.', { code, remedy: '' });
+  });
+  for (let caller = 0; caller < 2; caller++) await expect(facts('a')).rejects.toMatchObject({ code });
+  expect(reads).toBe(times);
 });

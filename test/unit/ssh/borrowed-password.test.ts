@@ -1,13 +1,14 @@
 import { execFileSync, spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeEach, describe, expect, test, vi } from 'vitest';
 import { chooseLogin } from '../../../src/commands/logins.js';
 import { observeHosts } from '../../../src/commands/phases/observe.js';
 import { workerEntry } from '../../../src/engines/kubekey/entry.js';
 import { parseKubeKeyConfig } from '../../../src/kubekey-config/index.js';
 import { clusterNode, clusterSnapshot, hostFacts, playbook } from '../../support/facts.js';
-import { joiner, world } from '../kubekey-engine/world.js';
+import { configText, inventoryText, joiner, success, world } from '../kubekey-engine/world.js';
 import { newConnections, newHome, newKey, startSshd } from './stand-in-sshd.js';
 
 let home;
@@ -91,6 +92,17 @@ describe("the workers' password", () => {
     expect(sshd.seen.attempts).toEqual(['password', 'password']);
   });
 
+  test.each([
+    ['y', 'opened'],
+    ['', 'host-key-unconfirmed'],
+  ])('waits for the answer %j, though sshd hangs up meanwhile', async (answer, outcome) => {
+    const sshd = await startSshd();
+    const prompt = vi.fn(async () => (sshd.dropAll(), await sleep(200), answer));
+    const opening = newConnections(prompt).open('host-d', await loginTo(sshd));
+    expect(await opening.then(() => 'opened').catch(({ code }) => code)).toBe(outcome);
+    expect(prompt).toHaveBeenCalledTimes(1);
+  });
+
   test('goes to a key that ssh has recorded', async () => {
     const sshd = await startSshd();
     home.write('.ssh/known_hosts', `[127.0.0.1]:${sshd.port} ${sshd.hostKeys[0].public}\n`);
@@ -135,6 +147,26 @@ describe('kk', () => {
     expect(sshd.seen.attempts).not.toContain('password');
   });
 
+  test.each([
+    ["kk 4's vars", '4.0.6', `${inventoryText}  vars: {connector: {password: ${password}}}\n`],
+    [
+      'a copied entry',
+      '3.1.12',
+      configText({ workers: ['host-b', 'host-d'] }).replaceAll('privateKeyPath: keys/id', `password: ${password}`),
+    ],
+  ])('does not get it from %s, for a host that was reached by key', async (_where, version, config) => {
+    const place = world({ version, config, runs: [`joins host-d; echo '${success}'`] });
+    const checkLogin = vi.fn(async () => undefined);
+    const engine = await place.engine({ checkLogin });
+    const host = joiner('host-d', { unconfirmedKey: 'ssh-ed25519 SHA256:abc' });
+    await engine.check([host]);
+    await engine.join([host], () => {});
+    const tried = checkLogin.mock.calls.filter(([name]) => name === 'host-d').map(([, login]) => login.password);
+    expect(tried).toEqual([undefined]);
+    const passwordOf = (name) => place.call().copy.hosts.find((entry) => entry.name === name).password || 'none';
+    expect(['host-a', 'host-d'].map(passwordOf)).toEqual([password, 'none']);
+  });
+
   test('is blocked for the fingerprint where it could log in only by the password', async () => {
     const checkLogin = async (name) => (name === 'host-d' ? { code: 'ssh-auth', message: 'no agent' } : undefined);
     const host = joiner('host-d', { unconfirmedKey: 'ssh-ed25519 SHA256:abc' });
@@ -167,7 +199,8 @@ describe('kk', () => {
     };
     const invocation = { options: {}, report: { hosts: [] }, run: { stop: new AbortController().signal } };
     const [host] = await observeHosts(invocation, session, ['host-d']);
-    for (const forOperator of [true, false]) expect(workerEntry(host, config, { forOperator }).password).toBe(expected);
+    for (const forOperator of [true, false])
+      expect(workerEntry(host, config, { forOperator }).password || undefined).toBe(expected);
   });
 });
 

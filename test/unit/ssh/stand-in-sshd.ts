@@ -118,7 +118,9 @@ export async function startSshd(options: any = {}) {
     });
   };
 
-  const server = new ssh2.Server({ hostKeys: hostKeys.map((key) => key.private) }, (client: any) => {
+  // sshd, by default, never gives up on a silent client.
+  const settings = { hostKeys: hostKeys.map((key) => key.private), keepaliveCountMax: 1e6 };
+  const server = new ssh2.Server(settings, (client: any) => {
     let user;
     clients.add(client);
     client.setNoDelay(true);
