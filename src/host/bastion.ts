@@ -1,13 +1,16 @@
 import { readFileSync, readlinkSync } from 'node:fs';
 import type { SystemFacts } from '../model/facts.js';
 
-/** Whether these are the facts of the machine that nodejoin runs on. */
-export function isBastion(system: SystemFacts | undefined): boolean {
+/** The fact `networkStack` of the machine that nodejoin runs on. */
+export function ownNetworkStack(): string {
   try {
-    const bootId = readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim();
-    return system?.networkStack === `${bootId} ${readlinkSync('/proc/self/ns/net')}`;
+    return `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()} ${readlinkSync('/proc/self/ns/net')}`;
   } catch {
     // A bastion with no /proc is not Linux, so it is no host whose facts could be read.
-    return false;
+    return 'none';
   }
+}
+
+export function isBastion(system: SystemFacts | undefined): boolean {
+  return system?.networkStack === ownNetworkStack();
 }

@@ -2,6 +2,7 @@
 import { PassThrough } from 'node:stream';
 import { text as textOf } from 'node:stream/consumers';
 import { backupFolder } from '../host/backup.js';
+import { ownNetworkStack } from '../host/bastion.js';
 import processes from '../host/processes.sh';
 import { turnWaitMs, wholeChange } from '../host/whole-change.js';
 import { mustRun, type Shell } from '../model/shell.js';
@@ -30,7 +31,7 @@ export async function findCredentialFiles(
   const script = wholeChange(`${processes}\n${observe}\n${findCredentials}`);
   const options = {
     args: [places.join(' '), sshUser],
-    env: { NODEJOIN_BACKUPS: backupFolder },
+    env: { NODEJOIN_BACKUPS: backupFolder, NODEJOIN_BASTION: ownNetworkStack() },
     timeoutMs: turnWaitMs + 60_000,
   };
   // Into a stream of its own, since a failure would quote the output.

@@ -47,6 +47,8 @@ for place in $1; do
   site=
   case $place in
     homes)
+      # On the machine that nodejoin runs on, these are the operator's own.
+      [ "$(cat /proc/sys/kernel/random/boot_id) $(readlink /proc/self/ns/net)" != "$NODEJOIN_BASTION" ] || continue
       for user in root "$2" "${SUDO_USER:-root}"; do
         config=$(home_kubeconfig "$user")
         if [ -n "$config" ]; then kubeconfigs "$config" -maxdepth 0; fi

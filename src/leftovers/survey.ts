@@ -116,11 +116,11 @@ function runningParts(facts: HostFacts): LeftoverTarget[] {
 }
 
 /** The admin kubeconfig that kk copies to workers, and kubelets' keys that an earlier cleaning kept. */
-function strayCredentials(facts: HostFacts, { caCertificate }: ClusterSnapshot): LeftoverTarget[] {
+function strayCredentials(facts: HostFacts, { caCertificate }: ClusterSnapshot, isBastion = false): LeftoverTarget[] {
   return need(facts.leftovers).clientCertificates.flatMap(({ place, path, certificate }): LeftoverTarget[] => {
     const own = certificatesOf(certificate).filter((one) => isIssuedBy(one, caCertificate));
     if (place === 'backup') return own.length > 0 ? [{ kind: 'backed-up-key', path }] : [];
-    return own.some(isAdmin) ? [{ kind: 'admin-kubeconfig', path }] : [];
+    return own.some(isAdmin) && !isBastion ? [{ kind: 'admin-kubeconfig', path }] : [];
   });
 }
 
@@ -169,7 +169,9 @@ export function survey(host: ObservedHost, cluster: ClusterSnapshot): Survey {
     const sure = tracesOf(component, host, cluster, false);
     const hostOwnsShared = need(facts.leftovers).hostDaemons.includes(component.shared?.unlessHostRuns ?? '');
     const targets = [
-      ...(component.name === 'kubelet' ? [...runningParts(facts), ...strayCredentials(facts, cluster)] : []),
+      ...(component.name === 'kubelet'
+        ? [...runningParts(facts), ...strayCredentials(facts, cluster, host.spec.isBastion)]
+        : []),
       ...(component.name === 'kube-proxy' ? proxyServers(need(facts.leftovers), need(facts.network), cluster) : []),
       ...(sure.length > 0 && !hostOwnsShared ? tracesOf(component, host, cluster, true) : sure),
     ];

@@ -160,6 +160,8 @@ export interface Listener {
   port: number;
   /** Null for a socket of the kernel, such as a tunnel's. */
   process: string | null;
+  /** The process is a pod's, on the host's network. */
+  ofPod?: true;
 }
 
 export interface KernelFacts {

@@ -63,6 +63,8 @@ export interface Candidate {
   spec: HostSpec;
   facts: HostFacts;
   state: HostState;
+  /** This run has begun to change it. */
+  isBegun?: boolean;
 }
 
 /** A node of the cluster whose facts were read. */

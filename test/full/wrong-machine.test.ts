@@ -1,6 +1,6 @@
 // What a mistyped address or a chatty login must not cost.
 import { afterAll, afterEach, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
-import { addressOf, exec, profile, readConfig, reset, sh, writeFile } from '../lab/harness.js';
+import { addressOf, exec, fault, profile, readConfig, reset, sh, writeFile } from '../lab/harness.js';
 import { findingsOf, run } from '../support/preflight-lab.js';
 
 describe.runIf(profile === 'current')('a machine that was not meant', () => {
@@ -15,15 +15,46 @@ describe.runIf(profile === 'current')('a machine that was not meant', () => {
     const { code, hosts, text } = await add('--yes');
     expect([code, findingsOf(hosts['host-d'])['host-in-use']], text).toEqual([3, 'error none']);
     expect(await sh('host-e', 'hostname')).toBe('billing-db-01\n');
+
+    await writeFile('host-e', '/root/.kube/config', await sh('bastion', 'cat ~/.kube/config'));
+    const clean = (...flags) => run('clean', 'host-d', '--address', addressOf('host-e'), ...flags);
+    const refused = await clean('--yes');
+    expect([refused.code, findingsOf(refused.hosts['host-d'])], refused.text).toEqual([
+      3,
+      { 'host-in-use': 'error none' },
+    ]);
+    expect((await clean('--check', '--skip', 'host-in-use')).code).toBe(6);
+  });
+
+  it("is not suspected for a cloud's default name and the agent that its peers run", async () => {
+    const agent =
+      'systemd-run --unit agent python3 -m http.server 8123; until ss -lnt | grep -q :8123; do sleep 0.1; done';
+    const check = async () => findingsOf((await run('check', 'host-e')).hosts['host-e']);
+    await sh('host-e', `hostname vm-0-15-centos; ${agent}`);
+    expect(await check()).toHaveProperty('host-in-use');
+    for (const peer of ['host-b', 'host-c']) {
+      await sh(peer, agent);
+      onTestFinished(() => sh(peer, 'systemctl stop agent'));
+    }
+    expect(await check()).not.toHaveProperty('host-in-use');
+  });
+
+  it('is not suspected for the pods that it ran as a worker, under another name', async () => {
+    await fault('stale-kubelet-state', 'host-e');
+    await sh('host-e', 'hostname node7');
+    const { code, hosts, text } = await run('check', 'host-e');
+    expect([code, hosts['host-e'].state], text).toEqual([6, 'abandoned']);
+    expect(findingsOf(hosts['host-e'])).not.toHaveProperty('host-in-use');
   });
 
   it('is not joined when it is the one that nodejoin runs on', async () => {
-    await sh('bastion', 'mkdir -p /run/sshd; /usr/sbin/sshd -o PidFile=/run/own-sshd.pid');
-    onTestFinished(() => sh('bastion', `kill "$(cat /run/own-sshd.pid)"; ssh-keygen -R ${addressOf('bastion')}`));
+    onTestFinished(() => sh('bastion', `ssh-keygen -R ${addressOf('bastion')}`));
     const check = (...flags) => run('check', 'host-d', '--address', addressOf('bastion'), ...flags);
     const { code, hosts, text } = await check();
     expect([code, findingsOf(hosts['host-d'])['host-in-use']], text).toEqual([3, 'error none']);
-    expect(findingsOf((await check('--skip', 'host-in-use')).hosts['host-d'])['host-in-use']).toBe('warning none');
+    const waived = await check('--skip', 'host-in-use');
+    expect(findingsOf(waived.hosts['host-d'])['host-in-use']).toBe('warning none');
+    expect(waived.text).not.toContain('.kube/config');
   });
 
   describe('where the workers log in by password', () => {

@@ -99,6 +99,7 @@ export async function prepare(
   const change = async (hosts: PlannedJoin[], work: (join: PlannedJoin) => Promise<void>): Promise<PlannedJoin[]> => {
     await mapBounded(hosts, (join) =>
       attemptOn(invocation, reportOn(invocation, join.spec.name), async () => {
+        join.isBegun = true;
         await work(join);
         join.facts = await session.facts(join.spec.name, { fresh: true });
       }),

@@ -1,2 +1,5 @@
 #!/bin/sh
-ss -lntup
+ss -lntup || exit
+echo '@@ pods'
+grep -ls kubepods /proc/[0-9]*/cgroup
+exit 0

@@ -71,8 +71,9 @@ export const networkSection: FactSection<NetworkFacts> = {
 export const listenersSection: FactSection<Listener[]> = {
   script: listenersScript,
   timeoutSeconds: 15,
-  parse: (output) =>
-    linesOf(output).flatMap((line) => {
+  parse(output) {
+    const podProcesses = new Set(blocksOf(output).pods?.match(/\d+/g));
+    return linesOf(output).flatMap((line) => {
       const [protocol, , , , local = ''] = wordsOf(line);
       const [, host, port] = /^(.*):(\d+)$/.exec(local) ?? [];
       if ((protocol !== 'tcp' && protocol !== 'udp') || host === undefined) return [];
@@ -82,8 +83,10 @@ export const listenersSection: FactSection<Listener[]> = {
         address: ['0.0.0.0', '::'].includes(address) ? '*' : address,
         port: Number(port),
         process: /users:\(\("([^"]+)"/.exec(line)?.[1] ?? null,
+        ...(podProcesses.has(/users:\(\("[^"]+",(?:pid=)?(\d+)/.exec(line)?.[1] ?? '') && { ofPod: true }),
       };
-    }),
+    });
+  },
 };
 
 export const firewallSection: FactSection<FirewallFacts> = {

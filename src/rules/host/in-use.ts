@@ -1,5 +1,5 @@
 // A mistyped address reaches some other machine, which a join would rename, open up and fill with pods.
-import { known, need } from '../../model/fact.js';
+import { need } from '../../model/fact.js';
 import type { Listener } from '../../model/facts.js';
 import type { HostContext } from '../../model/plan.js';
 import { unique } from '../../util/collections.js';
@@ -18,25 +18,26 @@ const idleProcesses = new Set([
 const dataPorts = [1433, 1521, 2049, 3306, 5432, 6379, 9200, 27017];
 const firstRandomPort = 32768;
 
-function isService({ protocol, address, port, process }: Listener, hasPods: boolean): boolean {
-  if (protocol !== 'tcp') return false;
+function isService({ protocol, address, port, process, ofPod }: Listener): boolean {
+  // An earlier join's pods are leftovers.
+  if (protocol !== 'tcp' || ofPod) return false;
   if (dataPorts.includes(port)) return true;
-  // Agents talk to themselves on loopback, and an earlier join's pods may listen on the host's network.
-  return process !== null && !idleProcesses.has(process) && !/^127\.|^::1$/.test(address) && !hasPods;
+  // Agents talk to themselves on loopback.
+  return process !== null && !idleProcesses.has(process) && !/^127\.|^::1$/.test(address);
 }
 
 function isAlike(one: Listener, other: Listener): boolean {
   const samePort = one.port === other.port || Math.min(one.port, other.port) >= firstRandomPort;
-  return one.process === other.process && samePort;
+  return one.process === other.process && samePort && !other.ofPod;
 }
 
 const firstLabel = (name: string): string => name.toLowerCase().replace(/\..*/, '');
 
 export const hostInUse: Rule<Pick<HostContext, 'host' | 'reference'>> = {
   id: 'host-in-use',
-  check({ host: { spec, facts, state }, reference }) {
-    // The run that began its join has asked this already.
-    if (state === 'half-joined') return undefined;
+  check({ host: { spec, facts, state, isBegun }, reference }) {
+    // This was asked before the first change. A service that has come since may be a hook's.
+    if (isBegun || state === 'half-joined') return undefined;
     const { hostname } = need(facts.system);
     const remedy = `Check the address of ${spec.name}. If this is the machine that you mean, run again with --skip host-in-use.`;
     if (spec.isBastion) {
@@ -48,9 +49,8 @@ export const hostInUse: Rule<Pick<HostContext, 'host' | 'reference'>> = {
       };
     }
     if (firstLabel(hostname) === firstLabel(spec.name)) return undefined;
-    const hasPods = Boolean(known(facts.leftovers)?.containers.length);
     const own = need(facts.listeners)
-      .filter((listener) => isService(listener, hasPods))
+      .filter(isService)
       .filter((listener) => !need(reference.facts.listeners).some((other) => isAlike(listener, other)));
     if (own.length === 0) return undefined;
     const services = unique(own.map(({ process, port }) => `${process ?? 'the kernel'} on port ${port}`));

@@ -1,3 +1,4 @@
+import { readlinkSync } from 'node:fs';
 // The real scripts on a throwaway machine, with synthetic certificates of two clusters whose names are all the same.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
@@ -92,6 +93,12 @@ describe.runIf(canSandbox('openssl', 'getent', 'ip'))('credentials', () => {
     const host = await newHost(files());
     expect(await removeAdminKubeconfigs(host, ours.ca, 'ops')).toEqual([]);
     expect(await host.sh(`cat ${rootConfig}`)).toBe(files()[rootConfig]);
+  });
+
+  it("leaves the operator's own, on the machine that nodejoin runs on", async () => {
+    const host = await newHost({ [rootConfig]: kubeconfig(ours, login(ours, 'admin')) });
+    await standIn(host, 'readlink', `echo '${readlinkSync('/proc/self/ns/net')}'`);
+    expect(await removeAdminKubeconfigs(host, ours.ca, 'ops')).toEqual([]);
   });
 
   it('leaves a home on a network share, which other machines use', async () => {

@@ -5,6 +5,7 @@ const machine = (hostname, ...listeners) => ({ system: { hostname }, listeners: 
 const postgres = tcp('postgres', 5432);
 const agents = (randomPort) => [tcp('cloud-agent', 8123), tcp('log-shipper', randomPort)];
 const stock = [tcp('rpcbind', 111), tcp('master', 25, '127.0.0.1'), { ...tcp('dhclient', 68), protocol: 'udp' }];
+const ofPod = (listener) => ({ ...listener, ofPod: true });
 const oldPods = { leftovers: { containers: [{ runtime: 'docker' as const, name: 'k8s_ingress' }] } };
 const defaultNames = ['localhost.localdomain', 'VM-0-14-centos', 'iZbp1a2b3c4d5e6f7gZ', 'ip-10-0-0-14', 'ubuntu'];
 
@@ -13,7 +14,12 @@ export const inUseCases: Cases[string] = [
   ['a database server', 'error', { host: machine('billing-db-01', postgres) }],
   ['one that serves only itself', 'error', { host: machine('billing-db-01', tcp('mysqld', 3306, '127.0.0.1')) }],
   ["one that kept the cloud's name", 'error', { host: machine('VM-0-9-centos', postgres) }],
-  ['one with old pods too', 'error', { host: { ...machine('billing-db-01', postgres), ...oldPods } }],
+  ['a web server with old pods too', 'error', { host: { ...machine('shop', tcp('nginx', 80)), ...oldPods } }],
+  [
+    "a web server, where the peers run an ingress controller's pod",
+    'error',
+    { host: machine('shop', tcp('nginx', 80)), peer: machine('host-b', ofPod(tcp('nginx', 80))) },
+  ],
   ['a file server', 'error', { host: machine('files', tcp(null, 2049)) }],
   [
     "a server in the language of the peers' agent",
@@ -27,7 +33,11 @@ export const inUseCases: Cases[string] = [
     'quiet',
     { host: machine(name, ...agents(40001), ...stock), peer: machine('host-b', ...agents(51234)) },
   ]),
-  ['a former node', 'quiet', { host: { ...machine('node7', tcp('kubelet', 10250), tcp('nginx', 80)), ...oldPods } }],
+  [
+    'a former node',
+    'quiet',
+    { host: machine('node7', tcp('kubelet', 10250), ofPod(tcp('nginx', 80)), ofPod(postgres)) },
+  ],
   [
     "a peer's ports unknown",
     'skipped',

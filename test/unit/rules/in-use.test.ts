@@ -1,12 +1,16 @@
 import { expect, test } from 'vitest';
 import { isBastion } from '../../../src/host/bastion.js';
+import { listenersSection } from '../../../src/host/facts/network.js';
 import { readFacts } from '../../../src/host/read-facts.js';
 import { need } from '../../../src/model/fact.js';
 import { decide } from '../../../src/plan/policy.js';
+import { hostInUse } from '../../../src/rules/host/in-use.js';
 import { judgeHost } from '../../../src/rules/index.js';
+import { judge } from '../../../src/rules/rule.js';
 import { localShell } from '../../../src/ssh/local-shell.js';
 import { candidate, clusterSnapshot, hostContext, hostSpec } from '../../support/facts.js';
 import { canSandbox, sandbox } from '../../support/sandbox.js';
+import { contextOf } from './scenario.js';
 
 const systemOf = async (shell) => need((await readFacts(shell, clusterSnapshot(), ['system'])).system);
 
@@ -24,4 +28,26 @@ test.each([
   const host = candidate('host-d', {}, { state, spec: hostSpec('host-d', { isBastion: true }) });
   const policy = { fix: [], skip: [...skip], noFix: false, severity: {} };
   expect(decide(judgeHost(hostContext({ host })).verdicts, policy).blocked).toBe(blocked);
+});
+
+test.each([
+  [false, ['host-in-use']],
+  [true, []],
+])("a service on a host whose preparing has begun: %s, as a hook's would be, gives %j", (isBegun, ids) => {
+  const listeners = [{ protocol: 'tcp' as const, address: '*', port: 9400, process: 'dcgm-exporter' }];
+  const context = contextOf({ host: { system: { hostname: 'vm-0-14' }, listeners } });
+  const { verdicts } = judge([hostInUse], { ...context, host: { ...context.host, isBegun } });
+  expect(verdicts.map(({ id }) => id)).toEqual(ids);
+});
+
+test("a listener is a pod's when its process is in a pod's cgroup", () => {
+  const synthetic = [
+    'tcp LISTEN 0 128 *:80 *:* users:(("nginx",pid=71,fd=6),("nginx",pid=70,fd=6))',
+    'tcp LISTEN 0 128 *:5432 *:* users:(("postgres",pid=7,fd=3))',
+    'tcp LISTEN 0 128 *:2049 *:*',
+    '@@ pods',
+    '/proc/70/cgroup',
+    '/proc/71/cgroup',
+  ];
+  expect(listenersSection.parse(synthetic.join('\n')).map(({ ofPod }) => ofPod)).toEqual([true, undefined, undefined]);
 });
