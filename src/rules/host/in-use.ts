@@ -1,5 +1,5 @@
 // A mistyped address reaches some other machine, which a join would rename, open up and fill with pods.
-import { need } from '../../model/fact.js';
+import { known, need } from '../../model/fact.js';
 import type { Listener } from '../../model/facts.js';
 import type { HostContext } from '../../model/plan.js';
 import { unique } from '../../util/collections.js';
@@ -49,15 +49,22 @@ export const hostInUse: Rule<Pick<HostContext, 'host' | 'reference'>> = {
       };
     }
     if (firstLabel(hostname) === firstLabel(spec.name)) return undefined;
+    const otherName = `${spec.login.address} calls itself ${hostname}, not ${spec.name}`;
+    // It is on a busy server that listing the sockets runs out of time.
+    if ('unknown' in facts.listeners) {
+      const evidence = `What listens there could not be read: ${facts.listeners.unknown}`;
+      return { severity: 'error', summary: `${otherName}, and may have a job of its own.`, evidence, remedy };
+    }
+    const peers = known(reference.facts.listeners);
     const own = need(facts.listeners)
       .filter(isService)
-      .filter((listener) => !need(reference.facts.listeners).some((other) => isAlike(listener, other)));
+      .filter((listener) => !peers?.some((other) => isAlike(listener, other)));
     if (own.length === 0) return undefined;
     const services = unique(own.map(({ process, port }) => `${process ?? 'the kernel'} on port ${port}`));
     return {
       severity: 'error',
-      summary: `${spec.login.address} calls itself ${hostname}, not ${spec.name}, and has a job of its own.`,
-      evidence: `It runs ${listOf(services, 6)}, which ${reference.node.name} does not.`,
+      summary: `${otherName}, and has a job of its own.`,
+      evidence: `It runs ${listOf(services, 6)}, which ${reference.node.name} ${peers ? 'does not' : 'is not known to'}.`,
       remedy,
     };
   },

@@ -40,7 +40,13 @@ export const inUseCases: Cases[string] = [
   ],
   [
     "a peer's ports unknown",
-    'skipped',
+    'error',
     { host: machine('billing-db-01', postgres), peer: { listeners: { unknown: 'no ss' } } },
   ],
+  [
+    'one too busy to list its ports',
+    'error',
+    { host: { ...machine('billing-db-01'), listeners: { unknown: 'timed out' } } },
+  ],
+  ['the same, under its own name', 'quiet', { host: { ...machine('host-d'), listeners: { unknown: 'timed out' } } }],
 ];
