@@ -1,6 +1,7 @@
 // Full disks, lost connections and power cuts, met by the real scripts on a throwaway machine.
 import { describe, expect, test } from 'vitest';
 import { applyAction } from '../../../src/host/apply.js';
+import { managersSection, proxiesSection } from '../../../src/host/facts/environment.js';
 import { installPackages } from '../../../src/host/packages/install.js';
 import { clean } from '../../../src/leftovers/clean.js';
 import { need } from '../../../src/model/fact.js';
@@ -112,6 +113,33 @@ describe.runIf(canSandbox('ip', 'flock'))('when the connection goes', () => {
       optIn: false,
       action: { step: { kind: 'runtime' } },
     });
+  });
+});
+
+describe.runIf(canSandbox('ip'))('a setting that was written and never loaded', () => {
+  const read = async (host, section) => section.parse((await host.run(section.script)).stdout);
+
+  test('by NetworkManager is still a fault, until the fix has run to its end', async () => {
+    const host = await sandbox();
+    const scenario = async () => ({
+      host: { units: { NetworkManager: { active: true } }, managers: await read(host, managersSection) },
+    });
+    await standIn(host, 'systemctl', 'exit 1');
+    await expect(fix(host, 'network-manager', await scenario())).rejects.toThrow(/Could not/);
+    expect(verdictOf('network-manager', await scenario())).toBeDefined();
+    await standIn(host, 'systemctl', 'exit 0');
+    await fix(host, 'network-manager', await scenario());
+    expect(verdictOf('network-manager', await scenario())).toBeUndefined();
+  });
+
+  test("by containerd is still a fault, since the daemon's own environment counts", async () => {
+    const host = await sandbox();
+    await host.sh('HTTPS_PROXY=http://p sleep 60 >/dev/null 2>&1 & echo $! >/run/pid');
+    const shown = 'MainPID=$(cat /run/pid)\nEnvironment=HTTPS_PROXY=http://p NO_PROXY=*\nId=containerd.service';
+    await standIn(host, 'systemctl', `[ "$1" = show ] && echo "${shown}"`);
+    const scenario = async () => ({ host: { proxies: await read(host, proxiesSection) } });
+    await expect(fix(host, 'proxy-env', await scenario())).rejects.toThrow(/Could not/);
+    expect(verdictOf('proxy-env', await scenario())).toBeDefined();
   });
 });
 
