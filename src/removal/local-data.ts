@@ -35,7 +35,7 @@ function isOnOwnDisk(path: string, { mounts }: Disks): boolean {
 
 function writesTo(pod: Pod, { name }: Volume): boolean {
   const mounts = containersOf(pod).flatMap(({ volumeMounts = [] }) => volumeMounts.filter((one) => one.name === name));
-  return mounts.length === 0 || mounts.some(({ readOnly }) => !readOnly);
+  return mounts.some(({ readOnly }) => !readOnly);
 }
 
 function claimOf({ metadata, spec }: Pod, volume: PersistentVolume): Volume | undefined {

@@ -51,6 +51,10 @@ describe('a volume', () => {
       { pods: ['/run/docker.sock', '/etc/localtime'].map((one) => mounting(one)) },
     ],
     ['that is a folder which is only read', { pods: [mounting('/srv/fonts', true)] }],
+    [
+      'that is a folder which no container mounts',
+      { pods: [pod('web', 'host-d', { volumes: [{ name: 'v', hostPath: { path: '/srv/unused' } }] })] },
+    ],
     ["that is a DaemonSet's folder", { pods: [mounting('/srv/agent', false, { kind: 'DaemonSet' })] }],
   ])('%s is not', (_, world) => expect(costOf(world).volumes).toEqual([]));
 
