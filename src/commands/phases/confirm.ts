@@ -7,12 +7,17 @@ import { listOf } from '../../util/text.js';
 import type { Invocation } from '../invocation.js';
 import type { OpenSession } from '../session.js';
 
+/** How the item for a pod that a drain moves begins. */
+export const eviction = 'evict ';
+
 /** Every change that the report lists, in a form that can be compared. */
 function changesIn({ hosts }: Report): string[] {
   return hosts.flatMap(({ name, actions }) =>
-    actions.flatMap(({ summary, items = [] }) =>
-      (items.length > 0 ? items : [summary]).map((change) => `${name}: ${change}`),
-    ),
+    actions.flatMap(({ summary, items = [] }) => {
+      // Pods come and go while the operator reads. What is lost with one is an item of its own.
+      const changes = items.filter((item) => !item.startsWith(eviction));
+      return (changes.length > 0 ? changes : [summary]).map((change) => `${name}: ${change}`);
+    }),
   );
 }
 

@@ -20,6 +20,7 @@ import { reportOn, type Invocation } from '../invocation.js';
 import type { OpenSession } from '../session.js';
 import { policyOf } from '../workspace.js';
 import { judgeCleaning } from './clean-host.js';
+import { eviction } from './confirm.js';
 import { observeHosts, type Observed } from './observe.js';
 import { noteWayBack } from './way-back.js';
 
@@ -154,7 +155,7 @@ function actionsOf(
   const hasKubelet = observed && (node ?? membership?.credentials ?? membership?.kubeletRunning);
   const hasLeftovers = observed && (node ?? judgeCleaning(invocation, session, observed).actions[0]);
   const drained = cost && [
-    ...cost.evicted.map((pod) => `evict ${fullName(pod)}`),
+    ...cost.evicted.map((pod) => eviction + fullName(pod)),
     ...cost.scratch.map((data) => `lose ${data}`),
     ...cost.volumes.map(({ description }) => `leave behind ${description}`),
   ];

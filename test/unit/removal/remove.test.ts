@@ -117,7 +117,7 @@ function startWorld() {
 }
 beforeEach(startWorld);
 
-async function run(names: string, flags = {}) {
+async function run(names: string, flags = {}, ask?) {
   const report: any = { outcome: 'ok', findings: [], hosts: [], notes: [] };
   const runFolder = folderWith({});
   world.run = { id: 'run', stop: new AbortController().signal, log() {}, file: (name) => join(runFolder, name) };
@@ -125,7 +125,7 @@ async function run(names: string, flags = {}) {
     options: { config: join(world.folder, 'config-sample.yaml'), yes: true, ...flags },
     report,
     run: world.run,
-    ui: { phase: (_, work) => work(() => {}) },
+    ui: { phase: (_, work) => work(() => {}), ask },
     showPlan() {},
   };
   await remove(invocation, names.split(' ')).catch((error) => {
@@ -192,6 +192,24 @@ test('data that lands after the plan was made is not drained', async () => {
   world.onCordon = () => (world.pods = [pod('late', 'host-d', { volumes: [{ emptyDir: {} }] })]);
   expect((await run('host-d')).errors).toEqual(['plan-changed']);
   expect([world.drains, nodeOf('host-d').spec.unschedulable]).toEqual([[], false]);
+});
+
+describe('while the operator reads the plan', () => {
+  const runAsPodsBecome = (pods) => run('host-d', { yes: undefined }, async () => ((world.pods = pods), 'y'));
+
+  test.each([
+    ["a CronJob's pod may come", [pod('report-2', 'host-d', {}, { kind: 'Job' })]],
+    ['the last pod may go', []],
+  ])('%s', async (_, pods) => {
+    world.pods = [pod('report-1', 'host-d', {}, { kind: 'Job' })];
+    expect((await runAsPodsBecome(pods)).outcome).toBe('ok');
+  });
+
+  test('no data may land', async () => {
+    const pods = [pod('cache', 'host-d', { volumes: [{ emptyDir: {} }] })];
+    await expect(runAsPodsBecome(pods)).rejects.toMatchObject({ code: 'plan-changed' });
+    expect(world.drains).toEqual([]);
+  });
 });
 
 test("nodejoin's own probe pods and smoke Jobs count for nothing", async () => {
