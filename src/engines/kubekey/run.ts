@@ -108,6 +108,12 @@ function appendToLog(file: string, line: string): void {
 
 // Causes that have a finding id and a remedy of their own.
 const knownCauses: [RegExp, string, string][] = [
+  // First, since kk wraps it in the words of whichever step it was on.
+  [
+    /exited without exit status|(SSH session|handshake failed): (EOF|.*(connection reset|broken pipe))/i,
+    'connection-lost',
+    'Check the host, and run the same command again.',
+  ],
   [
     /Failed to download|No SHA256 found|SHA256 no match/,
     'kk-download',
