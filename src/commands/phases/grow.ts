@@ -49,8 +49,12 @@ export async function withoutFormerMembers(growth: Growth, names: string[]): Pro
   const authorities = fingerprintsOf(session.cluster.caCertificate);
   const outside = names.filter((name) => !session.node(name));
   const found = await mapBounded(outside, async (name) => {
-    // A failed reading is kept too, so the join that follows stops on it and reports it.
-    const facts = await session.facts(name).catch(() => undefined);
+    const facts = await session.facts(name).catch(async (error: unknown) => {
+      // Any other failed reading is kept, so the join that follows stops on it and reports it.
+      if (!hasCode(error, 'connection-lost')) return undefined;
+      await changeState(growth, (state) => withInterruption(state, name, 'connection-lost', new Date()));
+      throw error;
+    });
     const membership = facts && known(facts.membership);
     const wasMember =
       membership?.credentials?.nodeName && membership.authorities.some((ca) => authorities.includes(ca));
@@ -112,14 +116,13 @@ async function addBatch(invocation: Invocation, growth: Growth, names: string[])
   const failed = hosts.filter(
     (host) => !session.node(host.name)?.registered && (wasAttempted(host) || !hasClusterError(invocation)),
   );
-  const withSetback = session.connections.drops() > drops ? withInterruption : withFailure;
-  await changeState(growth, (before) =>
-    failed.reduce(
-      (state, { name, findings, state: hostState }) =>
-        withSetback(state, name, findings.find(({ severity }) => severity === 'error')?.id ?? hostState, new Date()),
-      withNodes(before, session.cluster.nodes),
-    ),
-  );
+  const withSetback = (state: ExpansionState, host: HostReport): ExpansionState => {
+    const cause = host.findings.find(({ severity }) => severity === 'error')?.id ?? host.state;
+    // kk's connections are its own, and only its words tell of them.
+    const isCutOff = cause === 'connection-lost' || session.connections.drops() > drops;
+    return (isCutOff ? withInterruption : withFailure)(state, host.name, cause, new Date());
+  };
+  await changeState(growth, (before) => failed.reduce(withSetback, withNodes(before, session.cluster.nodes)));
   return hosts;
 }
 

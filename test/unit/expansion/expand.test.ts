@@ -45,7 +45,10 @@ beforeEach(() => {
       lock,
       run,
       connections: { drops: () => world.drops },
-      facts: async (name) => hostFacts(world.facts[name]),
+      async facts(name) {
+        if (world.facts[name] instanceof Error) throw world.facts[name];
+        return hostFacts(world.facts[name]);
+      },
     };
   };
   world.add = async (invocation, names) => {
@@ -177,6 +180,13 @@ describe('a host that no run has seen in the cluster', () => {
     expect(await tick(settings)).toMatchObject(leftOut);
   });
 
+  test('does not go to `add` when the look at it was cut off, and in the end lets the others by', async () => {
+    world.facts.n1 = new NodejoinError('Lost.', { code: 'connection-lost', remedy: '' });
+    for (let run = 0; run < 4; run++)
+      expect(await tick(due('n[1:2]'))).toMatchObject({ batches: [], outcome: 'failed' });
+    expect((await tick(due('n[1:2]'))).batches).toEqual(['n2']);
+  });
+
   test("is left to `add` to judge if it has no certificate, or another cluster's", async () => {
     world.facts = {
       n1: { membership: joined(null, { nodeName: null }) },
@@ -216,6 +226,17 @@ test('a join that lost a connection is tried again at once, but not for ever', a
   const tries: number[] = [];
   for (let run = 0; run < 6; run++) tries.push((await tick(due('n1'))).batches.length);
   expect(tries).toEqual([1, 1, 1, 1, 0, 0]);
+});
+
+test("so is one in which only kk's connection was lost", async () => {
+  const { add } = world;
+  world.fates.n1 = 'failed';
+  world.add = async (invocation, names) => {
+    await add(invocation, names);
+    reportOn(invocation, 'n1').findings = [error('connection-lost')];
+  };
+  await tick(due('n1'));
+  expect((await tick(due('n1'))).batches).toEqual(['n1']);
 });
 
 test('the state that the first release wrote is honoured', async () => {
