@@ -1,7 +1,7 @@
 #!/bin/sh
 # /etc/hosts around a run of kk. The note of how it was stays on the host itself, so that any bastion can restore it.
 #   read                prints the file, then the note if there is one, each as one line of base64
-#   remember NAME...    takes the note, which also names the hosts that kk is about to visit
+#   remember NAME...    takes the note, which also names the RUN and the hosts that kk is about to visit
 #   write               replaces the file with stdin
 #   forget              removes the note
 set -eu
@@ -27,7 +27,7 @@ remember)
   mkdir -p "$folder"
   # An older note is from before a run that was cut off; the file itself may be as kk left it.
   if [ -f "$note" ]; then source=$note; else source=$hosts; fi
-  { echo "# visited: $*" && cat "$source"; } >"$note.new"
+  { echo "# visited: $*" && echo "# run: $RUN" && cat "$source"; } >"$note.new"
   mv "$note.new" "$note"
   ;;
 write)

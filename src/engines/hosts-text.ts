@@ -3,6 +3,8 @@ import { unique } from '../util/collections.js';
 
 // Edits of the text of /etc/hosts. Lines that an edit does not concern keep their bytes.
 
+type Named = Pick<ConfigHost, 'name' | 'internalAddress' | 'internalAddressV6'>;
+
 const blockStart = '# kubekey hosts BEGIN';
 const blockEnd = '# kubekey hosts END';
 /** kk 4 keeps the API endpoint in a block of its own. */
@@ -54,8 +56,8 @@ export function withCompleteBlock(text: string, config: KubeKeyConfig, domain: s
 }
 
 /** Names these hosts in a block of our own, which outlasts kk's rewriting of its block. */
-export function withPins(text: string, config: KubeKeyConfig, domain: string): string {
-  const lines = config.hosts.flatMap((host) => blockLines(host, config, domain));
+export function withPins(text: string, hosts: Named[], config: KubeKeyConfig, domain: string): string {
+  const lines = hosts.flatMap((host) => blockLines(host, config, domain));
   const rest = withoutPins(text).replace(/[^\n]$/, '$&\n');
   return `${rest}# nodejoin: while kk runs BEGIN\n${lines.join('\n')}\n# nodejoin: while kk runs END\n`;
 }
@@ -65,7 +67,7 @@ export function withoutPins(text: string): string {
 }
 
 function blockLines(
-  { name, internalAddress, internalAddressV6 }: ConfigHost,
+  { name, internalAddress, internalAddressV6 }: Named,
   config: KubeKeyConfig,
   domain: string,
 ): string[] {

@@ -1,5 +1,5 @@
 // `kind: Inventory` and `kind: Config`, the two files of kk 4.
-import type { ConfigHost, ConfigSettings, Role } from '../model/kubekey.js';
+import type { ConfigHost, ConfigSettings, StorageDisk, Role } from '../model/kubekey.js';
 import type { Source } from '../yaml/source.js';
 import { itemsOf, textOf, valueAt, type Mapping, type Pair, type Value } from '../yaml/tree.js';
 import { membersOf, rolesOf, type Members } from './groups.js';
@@ -30,6 +30,18 @@ function switchAt(scopes: (Value | undefined)[], path: string): boolean | undefi
   return value && value.kind === 'scalar' && (value.plain ? /^(true|yes|y|on)$/i : /^true$/i).test(value.text);
 }
 
+function storageDisksAt(scopes: (Value | undefined)[]): StorageDisk[] | undefined {
+  const disks = lookUp(scopes, 'kubernetes.storage_disks');
+  return (
+    disks &&
+    itemsOf(disks).map((disk) => ({
+      device: `/dev/${textOf(valueAt(disk, 'device'))?.replace('/dev/', '')}`,
+      filesystem: textOf(valueAt(disk, 'filesystem')) || 'xfs',
+      mountpoint: textOf(valueAt(disk, 'mountpoint')) ?? '',
+    }))
+  );
+}
+
 function readHost(
   reader: Reader,
   { key, value, start }: Pair,
@@ -57,6 +69,7 @@ function readHost(
     privateKeyPath: field('connector.private_key'),
     labels: Object.fromEntries([...labels].map(([label, pair]) => [label, textOf(pair.value) ?? ''])),
     setsHostname: switchAt([overriding, entry, ...inherited], 'native.set_hostname'),
+    storageDisks: storageDisksAt([overriding, entry, ...inherited]),
     roles: [],
     line: reader.source.lineAt(start),
   };
@@ -76,6 +89,7 @@ function readSettings(scopes: (Value | undefined)[]): ConfigSettings {
     containerManager: text('cri.container_manager'),
     dockerVersion: text('cri.docker_version'),
     containerdVersion: text('cri.containerd_version'),
+    etcdVersion: text('etcd.etcd_version'),
     clusterName: text('kubernetes.cluster_name'),
     networkPlugin: text('cni.type'),
     podCidr: text('cni.pod_cidr'),
@@ -146,12 +160,11 @@ export function readInventory({ reader, main }: Layout, kkConfig: Source | undef
     const local = { name: 'localhost', address: 'localhost', internalAddress: 'localhost', port: 22, user: 'root' };
     hosts.unshift({ ...local, labels: {}, roles: [], line: reader.source.lineAt(groupMap?.start ?? 0) });
   }
+  const ofNewWorker = [overriding, valueAt(groupMap, 'kube_worker', 'vars'), valueAt(spec, 'vars')];
   const settings = {
     ...readSettings([overriding, valueAt(spec, 'vars')]),
-    setsHostname: switchAt(
-      [overriding, valueAt(groupMap, 'kube_worker', 'vars'), valueAt(spec, 'vars')],
-      'native.set_hostname',
-    ),
+    setsHostname: switchAt(ofNewWorker, 'native.set_hostname'),
+    storageDisks: storageDisksAt(ofNewWorker),
   };
   return { name: textOf(valueAt(main.root, 'metadata', 'name')) ?? 'default', hosts, groups, settings };
 }

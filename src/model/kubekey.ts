@@ -1,6 +1,13 @@
 export type ConfigFormat = 'v1alpha1' | 'v1alpha2' | 'v4';
 export type Role = 'control-plane' | 'etcd' | 'worker' | 'registry';
 
+/** An entry of kk 4's `kubernetes.storage_disks`, which it formats and mounts. */
+export interface StorageDisk {
+  device: string;
+  filesystem: string;
+  mountpoint: string;
+}
+
 /** A host as kk reads it, defaults applied. */
 export interface ConfigHost {
   name: string;
@@ -17,6 +24,7 @@ export interface ConfigHost {
   labels: Record<string, string>;
   /** kk 4 only: `native.set_hostname` as it comes out for this host, whose entry and groups may set it. */
   setsHostname?: boolean;
+  storageDisks?: StorageDisk[];
   roles: Role[];
   line: number;
 }
@@ -28,6 +36,10 @@ export interface ConfigSettings {
   /** kk 4 only: `cri.docker_version` and `cri.containerd_version`. */
   dockerVersion?: string;
   containerdVersion?: string;
+  /** kk 4 only: `etcd.etcd_version`. */
+  etcdVersion?: string;
+  /** kk 4 only: those of a worker that has no entry yet. */
+  storageDisks?: StorageDisk[];
   clusterName?: string;
   networkPlugin?: string;
   podCidr?: string;

@@ -41,8 +41,8 @@ export function planCordons(nodes: ClusterNode[], failed: FailedNode[]): CordonP
     if (ownFaults.length === 0) {
       const evidence = 'Nothing that was found is shown to be its own fault.';
       withheld.set(name, cordonWithheld(name, evidence, 'Mend what the other findings name.'));
-    } else if (left.length === 1 && left[0]?.name === name) {
-      const evidence = `It has ${listOf(ownFaults)}, but it is the last Ready node that takes workloads.`;
+    } else if (left.every((worker) => worker.name === name)) {
+      const evidence = `It has ${listOf(ownFaults)}, but no other Ready node would be left to take workloads.`;
       withheld.set(name, cordonWithheld(name, evidence, 'Mend it, or add another worker first.'));
     } else cordon.push(name);
   }

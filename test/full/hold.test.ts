@@ -76,7 +76,7 @@ describe.runIf(profile === 'current' && !process.env.NODEJOIN_LAB_KK)('a join th
     expect(errorIds(await expectExit(3, ...add).finally(() => heal('host-a')))).toContain('kk-rewrites-existing');
     await expectExit(0, ...add);
     await expectReleased('host-d');
-    expect((await kkCalls()).map(({ config }) => config.includes('name: host-b'))).toEqual([false, false]);
+    expect((await kkCalls()).slice(-2).map(({ config }) => config.includes('name: host-b'))).toEqual([false, false]);
   });
 
   it('has its after-release hook run by the next add', async () => {

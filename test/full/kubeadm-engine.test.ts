@@ -55,7 +55,9 @@ describe('the direct engine, with three hosts at once behind a local haproxy', (
     expectOk(result);
     await Promise.all(SPARES.map(expectReleased));
     expect(await inodeOfKubelet()).toBe(kubeletInode);
-    expect(result.report.notes.join('\n')).toMatch(/On host-e, .* stops and disables firewalld/);
+    expect(result.report.hosts.find(({ name }) => name === 'host-e').actions).toContainEqual(
+      expect.objectContaining({ id: 'stop-firewall', status: 'done' }),
+    );
   });
 
   it('switches each host and its pods to its own haproxy', async () => {

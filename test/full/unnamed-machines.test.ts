@@ -1,6 +1,6 @@
 // What `add` does to the machines around the new host, and what it says of that one.
 import { afterEach, describe, expect, it } from 'vitest';
-import { exec, fault, heal, lab, profile, reset, sh } from '../lab/harness.js';
+import { exec, fault, heal, images, lab, profile, reset, sh } from '../lab/harness.js';
 import { etcOf } from '../support/direct-lab.js';
 import { errorIds, expectExit, findNode } from '../support/lab-cluster.js';
 
@@ -11,10 +11,7 @@ describe.runIf(profile === 'current')('a firewall', () => {
   afterEach(() => Promise.all([heal('host-c'), reset('host-d')]));
 
   it("stays on a worker, and is an action on the new host, like that one's name", async () => {
-    await Promise.all([
-      fault('firewalld-on', 'host-d'),
-      sh('host-d', 'hostname ip-192-0-2-14; echo 127.0.1.1 ip-192-0-2-14 >>/etc/hosts'),
-    ]);
+    await Promise.all([fault('firewalld-on', 'host-d'), sh('host-d', 'hostname ip-192-0-2-14')]);
     await sh('host-c', 'systemd-run --quiet --unit firewalld sleep infinity');
     try {
       const before = await Promise.all(['host-b', 'host-c'].map(etcOf));
@@ -45,5 +42,23 @@ describe.runIf(profile === 'legacy' && !process.env.NODEJOIN_LAB_KK)('the admin 
       '',
     );
     expect((await findNode('host-d')).metadata.labels.pool).toBe('ci');
+  });
+});
+
+describe.runIf(profile === 'legacy')("the operator's container on the new host", () => {
+  afterEach(() => reset('host-d'));
+
+  it('keeps its published port when firewalld is stopped', async () => {
+    const flush = 'for table in nat filter; do iptables -t $table -F; iptables -t $table -X; done';
+    await sh(
+      'host-d',
+      `docker run -d -p 8080:80 ${images.busybox} busybox httpd -f
+      echo '${flush}' >/run/flush
+      printf '[Service]\\nExecStart=/bin/sleep infinity\\nExecStop=/bin/sh /run/flush\\n' >/etc/systemd/system/firewalld.service
+      systemctl start firewalld`,
+    );
+    await expectExit(0, ...add);
+    expect(await isActive('host-d', 'firewalld')).toBe(false);
+    expect(await sh('host-d', 'iptables -t nat -S DOCKER')).toMatch(/--dport 8080 -j DNAT/);
   });
 });

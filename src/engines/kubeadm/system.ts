@@ -1,3 +1,4 @@
+import firewallLibrary from '../../host/stop-firewall.sh';
 import { turnWaitMs, wholeChange } from '../../host/whole-change.js';
 import type { Joiner } from '../../model/engine.js';
 import { known } from '../../model/fact.js';
@@ -48,7 +49,7 @@ export async function prepareSystem(shell: Shell, joiner: Joiner, blueprint: Blu
     FIREWALLS: firewallsToStop(joiner).join(' '),
     SELINUX: selinuxToSet(joiner) ?? '',
   };
-  await mustRun(shell, 'prepare the system', wholeChange(script + stopFirewalls), {
+  await mustRun(shell, 'prepare the system', wholeChange(firewallLibrary + script + stopFirewalls), {
     env,
     timeoutMs: turnWaitMs + 120_000,
   });

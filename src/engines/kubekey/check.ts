@@ -12,6 +12,7 @@ import { inspect } from './inspect.js';
 import { judgeExisting, judgeNewBalancer, loginUnusable, type Visit } from './judge-existing.js';
 import { judgeEntry, judgeForKk4 } from './judge-joiner.js';
 import { judgeNoise } from './judge-noise.js';
+import { judgeBastionsSudoers } from './judge-rewrites.js';
 import { judgeSetup } from './judge-setup.js';
 import { tryLogin, type LoginTrial } from './login.js';
 import type { Kk } from './options.js';
@@ -100,16 +101,22 @@ async function checkBalancer(kk: Kk, { spared }: Scope): Promise<Verdict[]> {
 }
 
 /** kk 4 does its work on the bastion through sudo, even as root. */
-async function checkBastionSudo({ config, options, version }: Kk): Promise<Verdict[]> {
-  const { code, stderr } = await runLocal('sudo', ['-nE', 'true'], { env: options.env, timeoutMs: 15_000 });
+async function checkBastionSudo(kk: Kk): Promise<Verdict[]> {
+  const { config, options, version } = kk;
+  const script = "grep -sq '^Defaults.*secure_path.*/usr/local/bin' /etc/sudoers || echo lacking";
+  const { code, stdout, stderr } = await runLocal('sudo', ['-nE', 'sh', '-c', script], {
+    env: options.env,
+    timeoutMs: 15_000,
+  });
+  if (code === 0) return stdout.includes('lacking') ? [judgeBastionsSudoers(kk)] : [];
   const hasPassword = config.hosts.some(({ name, password }) => name === 'localhost' && password);
-  if (code === 0 || (code !== 127 && hasPassword)) return [];
+  if (code !== 127 && hasPassword) return [];
   return [
     {
       id: 'kk-precheck',
       severity: 'error',
       summary: `${version.label} needs sudo on this bastion.`,
-      evidence: stderr.trim() || `sudo -nE true exits ${code}.`,
+      evidence: stderr.trim() || `sudo -nE exits ${code}.`,
       remedy:
         "Install sudo and run as root, or give the inventory's localhost a connector password, or use --engine kubeadm.",
     },

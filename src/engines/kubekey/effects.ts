@@ -2,6 +2,7 @@ import { listOf } from '../../util/text.js';
 import type { Kk } from './options.js';
 import { isEssential, namesOf, type Scope } from './scope.js';
 import { setUpOf } from './set-up.js';
+import { etcdVersionOf } from './traits.js';
 import { isKk } from './version.js';
 
 /** What kk will do besides joining the new hosts, a sentence each. */
@@ -17,7 +18,7 @@ export function effectsOf(kk: Kk, { visited, spared }: Scope): string[] {
     'swap off',
     'firewall off',
     ...(version.major > 1 ? ['SELinux off'] : []),
-    'iptables-legacy',
+    ...(setUpOf(kk).selectsLegacyIptables ? ['iptables-legacy'] : []),
   ];
   const { timeServers, timezone } = setUpOf(kk);
   const missed = [
@@ -31,9 +32,8 @@ export function effectsOf(kk: Kk, { visited, spared }: Scope): string[] {
     `It rewrites its block in their /etc/hosts; nodejoin then restores the line for ${session.cluster.endpoint.host}.`,
     timeServers &&
       `It rewrites their chrony servers and restarts chrony${timezone ? `, and sets the time zone to ${timezone}` : ''}.`,
-    isKk4 && "It installs missing packages on them, and overwrites etcd's binaries if its own are newer.",
-    isKk4 &&
-      'On them and on this bastion, it adds /usr/local/bin to secure_path in /etc/sudoers and empties /tmp/kubekey.',
+    isKk4 && !etcdVersionOf(kk) && "It overwrites etcd's binaries if its own are newer.",
+    isKk4 && 'On them and on this bastion, it rewrites /etc/sudoers and empties /tmp/kubekey.',
     version.major === 1 && "It reissues etcd's certificates from the same CA.",
     isKk(version, '1.0', '3.1') &&
       `It rewrites etcd's unit and settings on ${listOf(config.groups.etcd)}, with no restart.`,

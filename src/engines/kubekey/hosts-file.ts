@@ -1,4 +1,6 @@
+import type { Joiner } from '../../model/engine.js';
 import { messageOf } from '../../model/errors.js';
+import { known } from '../../model/fact.js';
 import type { Problem } from '../../model/report.js';
 import { mustRun, type Shell } from '../../model/shell.js';
 import { unique } from '../../util/collections.js';
@@ -19,42 +21,54 @@ function refusalAt({ session }: Kk, shell: Shell, host: string): Promise<string 
 /** Has each host note its /etc/hosts before kk rewrites it. */
 export async function rememberHostsFiles({ session }: Kk, names: string[]): Promise<void> {
   await mapBounded(names, async (name) => {
-    await mustRun(await session.shell(name), 'keep a copy of /etc/hosts', script, { args: ['remember', ...names] });
+    await mustRun(await session.shell(name), 'keep a copy of /etc/hosts', script, {
+      args: ['remember', ...names],
+      env: { RUN: session.run.id },
+    });
   });
 }
 
-/** kk names only the hosts of its copy, and a registry, mirror, proxy or time server may be on one of the others. */
-export async function pinOmittedNames({ session, config }: Kk, names: string[]): Promise<void> {
-  const hosts = config.hosts.filter(({ name }) => name !== 'localhost' && !names.includes(name));
-  if (hosts.length === 0) return;
+/**
+ * kk names only the hosts of its copy, and a registry, mirror, proxy or time server may be on one of the others. And
+ * while a new host cannot resolve its own name, old or new, sudo prints a warning that kk takes for a reply.
+ */
+export async function pinNames({ session, config }: Kk, keep: string[], joiners: Joiner[]): Promise<void> {
+  const names = [...keep, ...joiners.map(({ spec }) => spec.name)];
+  const omitted = config.hosts.filter(({ name }) => name !== 'localhost' && !names.includes(name));
   await mapBounded(names, async (name) => {
+    const { spec, facts } = joiners.find((joiner) => joiner.spec.name === name) ?? {};
+    const ownNames = unique([name, (facts && known(facts.system)?.hostname) ?? name]);
+    const own = spec ? ownNames.filter((it) => !it.startsWith('localhost')).map((it) => ({ ...spec, name: it })) : [];
+    if (own.length + omitted.length === 0) return;
     const shell = await session.shell(name);
-    await writeHosts(shell, withPins((await readHosts(shell)).text, { ...config, hosts }, session.cluster.domain));
+    const { text } = await readHosts(shell);
+    await writeHosts(shell, withPins(text, [...own, ...omitted], config, session.cluster.domain));
   });
 }
 
 /**
  * Puts /etc/hosts right on those of these hosts that have a note, and on any other host that a note names: the run
- * that was cut off may have visited more than this one does.
+ * that was cut off may have visited more than this one does. `onlyOwn` leaves a note alone that a later run has taken,
+ * as one does after this run has lost its lock.
  */
-export async function restoreHostsFiles(kk: Kk, names: string[]): Promise<Problem[]> {
-  const first = await mapBounded(names, (name) => restoreOne(kk, name));
+export async function restoreHostsFiles(kk: Kk, names: string[], onlyOwn = false): Promise<Problem[]> {
+  const first = await mapBounded(names, (name) => restoreOne(kk, name, onlyOwn));
   const listed = new Set(kk.config.hosts.map((host) => host.name));
   const others = unique(first.flatMap(({ visited }) => visited)).filter(
     (name) => listed.has(name) && !names.includes(name),
   );
-  const second = await mapBounded(others, (name) => restoreOne(kk, name));
+  const second = await mapBounded(others, (name) => restoreOne(kk, name, onlyOwn));
   return [...first, ...second].flatMap(({ problem }) => problem ?? []);
 }
 
-async function restoreOne(kk: Kk, name: string): Promise<{ visited: string[]; problem?: Problem }> {
+async function restoreOne(kk: Kk, name: string, onlyOwn: boolean): Promise<{ visited: string[]; problem?: Problem }> {
   const { session, config } = kk;
   const { endpoint, domain, nodes } = session.cluster;
   let visited: string[] = [];
   try {
     const shell = await session.shell(name);
     const { text, note } = await readHosts(shell);
-    if (note === undefined) return { visited };
+    if (note === undefined || (onlyOwn && /^# run: (.*)$/m.exec(note)?.[1] !== session.run.id)) return { visited };
     visited = [...note.matchAll(/^# visited: (.*)$/gm)].flatMap((match) => match[1]?.split(' ') ?? []);
 
     const [before, now] = [addressesOf(note, endpoint.host), addressesOf(text, endpoint.host)];

@@ -1,7 +1,11 @@
 #!/bin/sh
 # What kk will trip over or change on a host, as NAME=VALUE lines. Changes nothing.
-# Usage: ROLE TOOLS TIMEZONE. The role is etcd, joining or other; what only one needs is read for that one alone.
+# Usage: ROLE TOOLS TIMEZONE DEVICE... The role is etcd, joining or other; what only one needs is read for that one alone.
 role=$1 tools=$2 zone=$3
+shift 3
+for device; do
+  lsblk -rno FSTYPE,MOUNTPOINT "$device" 2>/dev/null | while read -r line; do echo "disk=$device $line"; done
+done
 # shellcheck disable=SC2046 # one word for each unit
 set -- $(systemctl is-active firewalld etcd kubelet 2>/dev/null)
 active() { [ "$1" = active ] || [ "$1" = reloading ]; }
@@ -17,10 +21,15 @@ if ufw status 2>/dev/null | grep -q '^Status: active'; then echo firewall=ufw; f
 if [ "$(getenforce 2>/dev/null)" = Enforcing ]; then echo selinux=enforcing; fi
 if [ "$(wc -l </proc/swaps)" -gt 1 ]; then echo swap=on; fi
 if [ -e /usr/sbin/iptables-legacy ] && iptables --version 2>/dev/null | grep -q nf_tables; then echo iptables=nft; fi
+grep -sq '^Defaults.*secure_path.*/usr/local/bin' /etc/sudoers || echo securePath=lacking
 if [ -n "$zone" ] && [ "$(date +%z)" != "$(TZ=$zone date +%z)" ]; then echo timezone=other; fi
 sed -nE 's/^(server|pool)[[:space:]]+([^[:space:]]+).*/timeServer=\2/p' /etc/chrony.conf /etc/chrony/chrony.conf 2>/dev/null
 sed -n 's/^[ -]*image: */haproxy=/p' /etc/kubernetes/manifests/haproxy.yaml 2>/dev/null
 
+# Under kk 1 this is a script that would start a container.
+if [ "$role" = etcd ] && [ "$(head -c 2 /usr/local/bin/etcd 2>/dev/null)" != '#!' ]; then
+  /usr/local/bin/etcd --version 2>/dev/null | sed -n 's/^etcd Version: /etcdVersion=/p'
+fi
 if active "$2" || [ -f /etc/kubernetes/manifests/etcd.yaml ]; then
   echo etcd=running
 elif [ "$role" = etcd ] && [ "$(property etcd LoadState)" = loaded ]; then

@@ -15,9 +15,14 @@ export interface Inspection {
   /** It uses the nft backend and has the legacy one too. */
   usesNft: boolean;
   inOtherTimezone: boolean;
+  /** sudo's secure_path lacks /usr/local/bin. */
+  lacksSecurePath: boolean;
   /** Those in the file of chrony's that kk edits. */
   timeServers: string[];
   haproxyImage: string | undefined;
+  etcdVersion: string | undefined;
+  /** Of the disks that kk is told to format, those that are not mounted as it wants them. */
+  disks: { device: string; isBlank: boolean }[];
   etcd: 'running' | 'stopped' | 'absent';
   /** On a joining host, the path of the kubelet's unit file. */
   kubeletUnit: string | undefined;
@@ -32,7 +37,8 @@ export interface Inspection {
 
 export async function inspect(kk: Kk, shell: Shell, role: 'etcd' | 'joining' | 'other'): Promise<Inspection> {
   const tools = kk.version.major === 4 ? 'socat conntrack ipset ebtables chronyd ipvsadm' : 'sudo socat conntrack';
-  const args = [role, tools, setUpOf(kk).timezone ?? ''];
+  const { timezone = '', disks } = setUpOf(kk, shell.name);
+  const args = [role, tools, timezone, ...disks.map(({ device }) => device)];
   const output = await mustRun(shell, 'see what kk would change', script, { args, timeoutMs: 30_000 });
   const all = (key: string): string[] => valuesOf(output, key, '=');
   const has = (key: string): boolean => all(key).length > 0;
@@ -43,9 +49,14 @@ export async function inspect(kk: Kk, shell: Shell, role: 'etcd' | 'joining' | '
     selinuxEnforcing: has('selinux'),
     swapOn: has('swap'),
     usesNft: has('iptables'),
+    lacksSecurePath: has('securePath'),
     inOtherTimezone: has('timezone'),
     timeServers: all('timeServer'),
     haproxyImage: all('haproxy')[0],
+    etcdVersion: all('etcdVersion')[0],
+    disks: disks
+      .filter(({ device, filesystem, mountpoint }) => !all('disk').includes(`${device} ${filesystem} ${mountpoint}`))
+      .map(({ device }) => ({ device, isBlank: !all('disk').some((line) => line.trim().startsWith(`${device} `)) })),
     etcd: (all('etcd')[0] as Inspection['etcd'] | undefined) ?? 'absent',
     kubeletUnit: all('kubeletUnit')[0],
     kubeletActive: has('kubelet'),

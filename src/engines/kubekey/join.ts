@@ -8,7 +8,7 @@ import type { Problem } from '../../model/report.js';
 import type { Progress } from '../../model/session.js';
 import { mapBounded } from '../../util/concurrency.js';
 import { listOf } from '../../util/text.js';
-import { finishHostsFile, pinOmittedNames, rememberHostsFiles, restoreHostsFiles } from './hosts-file.js';
+import { finishHostsFile, pinNames, rememberHostsFiles, restoreHostsFiles } from './hosts-file.js';
 import { judgeListed } from './judge-existing.js';
 import { readyForKk, removeAdminCopy } from './new-host.js';
 import type { Kk } from './options.js';
@@ -45,12 +45,12 @@ export async function join(kk: Kk, joiners: Joiner[], progress: Progress): Promi
     ),
   );
   if (ready.flat().length > 0) await runTwiceAtMost(kk, visited, ready.flat(), result, progress);
-  const unjoined = joiners.filter(({ spec }) => result.failures.has(spec.name) || result.unfinished.has(spec.name));
-  await mapBounded(unjoined, (joiner) =>
-    Promise.all([removeAdminCopy(kk, joiner), finishHostsFile(kk, nameOf(joiner))]).catch((error) =>
-      kk.session.run.log(String(error)),
-    ),
-  );
+  // At once, since a host that stays held may never be finished. For the others, `finish` sees that it worked.
+  await mapBounded(joiners, async (joiner) => {
+    const isOurs = !kk.session.run.kill.aborted && result.failures.has(nameOf(joiner));
+    const tidying = [removeAdminCopy(kk, joiner), isOurs && finishHostsFile(kk, nameOf(joiner))];
+    await Promise.all(tidying).catch((error) => kk.session.run.log(String(error)));
+  });
   result.problems.push(...(await turnedNotReady(kk, before)));
   // Two runs can report the same thing.
   return { ...result, problems: [...new Map(result.problems.map((problem) => [problem.summary, problem])).values()] };
@@ -112,12 +112,12 @@ async function attempt(
     let run: KkRun;
     try {
       await rememberHostsFiles(kk, keep);
-      await pinOmittedNames(kk, [...keep, ...names]);
+      await pinNames(kk, keep, joiners);
       run = await runKk(kk, keep, joiners, tokens, progress);
     } finally {
       // Before any use of the API: kk 4 can fail with the endpoint's name gone from every node.
       progress('Checking the existing nodes');
-      problems.push(...(await restoreHostsFiles(kk, keep)));
+      problems.push(...(await restoreHostsFiles(kk, keep, true)));
     }
     progress('Waiting for the kubelets to register');
     return { run, joined: await registered(kk, names) };

@@ -1,6 +1,7 @@
 import type { Joiner } from '../../model/engine.js';
 import { known } from '../../model/fact.js';
 import type { Verdict } from '../../model/plan.js';
+import { listOf } from '../../util/text.js';
 import { atLeast, sameVersion } from '../../util/versions.js';
 import { workerEntry } from './entry.js';
 import type { Inspection } from './inspect.js';
@@ -36,7 +37,7 @@ export function judgeEntry({ config }: Kk, joiner: Joiner): Verdict[] {
 export function judgeForKk4(kk: Kk, { spec, facts }: Joiner, found: Inspection): Verdict[] {
   const { version } = kk;
   const { kubeletUnit } = found;
-  const verdicts = judgeReplacement(kk, spec.name, found);
+  const verdicts = judgeReplacement(kk, { spec, facts }, found);
   const system = known(facts.system);
   const objections = [
     system && !kk4Distributions.includes(system.osId) && `It does not know the distribution ${system.osId}.`,
@@ -61,6 +62,17 @@ export function judgeForKk4(kk: Kk, { spec, facts }: Joiner, found: Inspection):
       remedy: `Add it under the name ${found.hostname}, or rename it to ${spec.name} first, or use --engine kubeadm.`,
     });
   }
+  const filled = found.disks.filter(({ isBlank }) => !isBlank).map(({ device }) => device);
+  if (filled.length > 0) {
+    verdicts.push({
+      id: 'kk-formats-disk',
+      severity: 'error',
+      summary: `${version.label} may erase ${listOf(filled)} on ${spec.name}, which is not blank.`,
+      evidence:
+        'kubernetes.storage_disks names it, and it has a file system or volume that is not mounted as that says.',
+      remedy: 'Give this host storage_disks of its own, or wipe the disk if its data can go, or use --engine kubeadm.',
+    });
+  }
   // The join moves a unit under /etc aside; a package's is not ours to move.
   if (kubeletUnit && !kubeletUnit.startsWith('/etc/systemd/system/')) {
     verdicts.push({
@@ -75,17 +87,22 @@ export function judgeForKk4(kk: Kk, { spec, facts }: Joiner, found: Inspection):
 }
 
 /** kk 4 compares the text that a runtime prints, so it also replaces a distribution's build of the right version. */
-function judgeReplacement(kk: Kk, host: string, { banners }: Inspection): Verdict[] {
+function judgeReplacement(
+  kk: Kk,
+  { spec: { name: host }, facts }: Pick<Joiner, 'spec' | 'facts'>,
+  { banners }: Inspection,
+): Verdict[] {
   const { name, version } = traitsOf(kk).installsRuntime ?? {};
   const banner = name && banners[name];
-  if (!banner || !version || !sameVersion(banner, version)) return [];
+  if (!name || !banner || !version || !sameVersion(banner, version)) return [];
   if (banner.includes(name === 'docker' ? `version ${version},` : ` v${version} `)) return [];
+  const inUse = known(facts.runtime)?.[name]?.operatorData ?? [];
   return [
     {
       id: 'kk-replaces-runtime',
-      severity: 'warning',
+      severity: inUse.length > 0 ? 'error' : 'warning',
       summary: `${kk.version.label} will install its own ${name} ${version} on ${host}, overwrite the settings and restart it.`,
-      evidence: `It does not take "${banner}" for that version.`,
+      evidence: `It does not take "${banner}" for that version.${inUse.length > 0 ? ` ${name} holds ${listOf(inUse, 5)}.` : ''}`,
       remedy: `Put any settings that ${host} needs under cri in kk's settings, or use --engine kubeadm.`,
     },
   ];

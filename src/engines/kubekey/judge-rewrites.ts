@@ -4,10 +4,12 @@ import type { HostFacts } from '../../model/facts.js';
 import type { ConfigHost } from '../../model/kubekey.js';
 import type { Verdict } from '../../model/plan.js';
 import { count, listOf } from '../../util/text.js';
+import { atLeast } from '../../util/versions.js';
 import type { Inspection } from './inspect.js';
 import type { Kk } from './options.js';
 import { isEssential, namesOf } from './scope.js';
 import { setUpOf } from './set-up.js';
+import { etcdVersionOf } from './traits.js';
 import { isKk } from './version.js';
 
 export interface Seen {
@@ -16,33 +18,36 @@ export interface Seen {
   facts: Pick<HostFacts, 'sysctl'>;
 }
 
-/** The sysctls that operators tune, the release from which kk sets each, and every value that a release gives it. */
-const sysctls: [key: string, since: string, values: string[]][] = [
-  ['net.ipv4.ip_local_reserved_ports', '1.0', ['30000-32767']],
-  ['vm.max_map_count', '1.0', ['262144']],
-  ['vm.swappiness', '1.0', ['0', '1']],
-  ['fs.inotify.max_user_instances', '1.0', ['524288']],
-  ['kernel.pid_max', '2.3', ['65535', '4194304']],
-  ['fs.inotify.max_user_watches', '3.0.13', ['524288', '10240001']],
-  ['fs.aio-max-nr', '3.0.13', ['262144']],
-  ['vm.overcommit_memory', '3.0.13', ['0', '1']],
-  ['net.core.somaxconn', '3.0.13', ['32768']],
-  ['net.core.rmem_max', '3.0.13', ['33554432']],
-  ['net.core.wmem_max', '3.0.13', ['33554432']],
-  ['net.core.netdev_max_backlog', '3.0.13', ['65535']],
-  ['net.ipv4.tcp_retries2', '3.0.13', ['15']],
-  ['net.ipv4.tcp_tw_reuse', '3.0.13', ['0']],
-  ['net.ipv4.neigh.default.gc_thresh1', '3.0.13', ['512']],
-  ['net.ipv4.neigh.default.gc_thresh2', '3.0.13', ['2048']],
-  ['net.ipv4.neigh.default.gc_thresh3', '3.0.13', ['4096']],
-];
+/** The sysctls that operators tune, each with the releases from which kk gives it a new value. */
+const sysctls: Record<string, Record<string, string>> = {
+  'net.ipv4.ip_local_reserved_ports': { '1.0': '30000-32767' },
+  'vm.max_map_count': { '1.1': '262144' },
+  'vm.swappiness': { '1.1': '1', '3.0.8': '0' },
+  'fs.inotify.max_user_instances': { '1.1': '524288' },
+  'kernel.pid_max': { '2.0': '65535', '4.0.4': '4194304' },
+  'fs.inotify.max_user_watches': { '3.0.8': '524288' },
+  'fs.aio-max-nr': { '3.0.8': '262144' },
+  'vm.overcommit_memory': { '3.0.8': '0', '4.0.4': '1' },
+  'net.core.somaxconn': { '3.0.8': '32768' },
+  'net.core.rmem_max': { '3.0.8': '33554432' },
+  'net.core.wmem_max': { '3.0.8': '33554432' },
+  'net.core.netdev_max_backlog': { '3.0.8': '65535' },
+  'net.ipv4.tcp_retries2': { '3.0.8': '15' },
+  'net.ipv4.neigh.default.gc_thresh1': { '3.0.8': '512' },
+  'net.ipv4.neigh.default.gc_thresh2': { '3.0.8': '2048' },
+  'net.ipv4.neigh.default.gc_thresh3': { '3.0.8': '4096' },
+};
+
+const sudoersChange = 'gets /usr/local/bin in the secure_path of /etc/sudoers';
 
 function tunedSysctls({ version }: Kk, { facts }: Seen): string[] {
   const { atBoot = {}, bootFiles = {} } = known(facts.sysctl) ?? {};
-  return sysctls
-    .filter(([key, since]) => isKk(version, since) && bootFiles[key]?.startsWith('/etc/'))
-    .filter(([key, , values]) => !values.includes(atBoot[key]?.trim() ?? ''))
-    .map(([key]) => `${key} = ${atBoot[key]}`);
+  return Object.entries(sysctls).flatMap(([key, values]) => {
+    // A value that an earlier kk wrote is nobody's choice.
+    const ofKk = Object.entries(values).flatMap(([since, value]) => (isKk(version, since) ? value : []));
+    const isTuned = ofKk.length > 0 && bootFiles[key]?.startsWith('/etc/') && !ofKk.includes(atBoot[key]?.trim() ?? '');
+    return isTuned ? `${key} = ${atBoot[key]}` : [];
+  });
 }
 
 function lostTimeServers(kk: Kk, { found }: Seen): string[] {
@@ -68,22 +73,40 @@ function haproxyChange({ version, launch, config }: Kk, { host, found: { haproxy
 
 function changesTo(kk: Kk, seen: Seen): string[] {
   const { host, found } = seen;
-  const { preparesOs, renames, timezone } = setUpOf(kk, host.name);
+  const { preparesOs, selectsLegacyIptables, renames, timezone } = setUpOf(kk, host.name);
   const [tuned, servers] = [tunedSysctls(kk, seen), lostTimeServers(kk, seen)];
   const bySetUp = [
     renames && ![found.hostname, 'localhost'].includes(host.name) && `is renamed from ${found.hostname}`,
     found.firewall && `loses ${found.firewall}`,
     found.selinuxEnforcing && kk.version.major > 1 && 'loses SELinux',
     found.swapOn && 'loses its swap',
-    found.usesNft && 'is switched from iptables-nft to iptables-legacy',
+    selectsLegacyIptables && found.usesNft && 'is switched from iptables-nft to iptables-legacy',
     tuned.length > 0 && `loses its ${listOf(tuned)}`,
     servers.length > 0 && `stops taking its time from ${listOf(servers)}`,
     found.inOtherTimezone && `is moved to the time zone ${timezone}`,
   ];
-  const installs = kk.version.major === 4 && found.missing.length > 0 && `gets ${listOf(found.missing)} installed`;
-  return [...(preparesOs ? bySetUp : []), installs, haproxyChange(kk, seen)].filter((change): change is string =>
-    Boolean(change),
-  );
+  const etcd = etcdVersionOf(kk);
+  const byKk4 = [
+    ...found.disks.map(({ device }) => `may have ${device} formatted`),
+    etcd &&
+      found.etcdVersion &&
+      !atLeast(found.etcdVersion, etcd) &&
+      `gets etcd ${etcd} in place of ${found.etcdVersion}`,
+    found.missing.length > 0 && `gets ${listOf(found.missing)} installed`,
+    found.lacksSecurePath && sudoersChange,
+  ];
+  const changes = [...(preparesOs ? bySetUp : []), ...(kk.version.major === 4 ? byKk4 : []), haproxyChange(kk, seen)];
+  return changes.filter((change): change is string => Boolean(change));
+}
+
+export function judgeBastionsSudoers({ version }: Kk): Verdict {
+  return {
+    id: 'kk-rewrites-existing',
+    severity: 'error',
+    summary: `${version.label} would change this bastion.`,
+    evidence: `It ${sudoersChange}.`,
+    remedy: 'Use --engine kubeadm, which changes nothing here. To let kk do it, pass --skip kk-rewrites-existing.',
+  };
 }
 
 export function judgeRewrites(kk: Kk, seen: Seen[]): Verdict[] {

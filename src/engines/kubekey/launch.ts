@@ -3,6 +3,7 @@ import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import type { ClusterSnapshot } from '../../model/cluster.js';
 import { invalidInput } from '../../model/errors.js';
 import type { KubeKeyConfig } from '../../model/kubekey.js';
+import type { Run } from '../../model/session.js';
 import type { Kk, KubeKeyOptions } from './options.js';
 import { isKk, type KkVersion } from './version.js';
 
@@ -17,8 +18,8 @@ export interface Launch {
   zoneEvidence?: string;
 }
 
-/** kk 4 files its records, the logins among them, by namespace. One of our own can be removed whole. */
-export const recordsNamespace = 'nodejoin';
+/** kk 4 files its records, the logins among them, by namespace. One that is a run's own can be removed whole. */
+export const recordsNamespaceOf = ({ id }: Run): string => `nodejoin-${id}`;
 
 const chinaRegistry = 'registry.cn-beijing.aliyuncs.com/kubesphereio';
 
@@ -70,7 +71,7 @@ export function addNodesArguments(
       '--workdir',
       launch.workFolder,
       '-n',
-      recordsNamespace,
+      recordsNamespaceOf(session.run),
     ];
     return [
       'add',

@@ -1,11 +1,15 @@
 // What is done on a new host just before and after kk.
+import { backupEnv } from '../../host/backup.js';
+import firewallLibrary from '../../host/stop-firewall.sh';
 import { turnWaitMs, wholeChange } from '../../host/whole-change.js';
 import { removeAdminKubeconfigs } from '../../leftovers/admin-kubeconfig.js';
 import type { Joiner } from '../../model/engine.js';
 import { known } from '../../model/fact.js';
 import { mustRun } from '../../model/shell.js';
+import { scriptStep } from '../../rules/fixes/step.js';
 import { holdKubelet } from '../kubelet-hold.js';
 import stopFirewalls from '../stop-firewalls.sh';
+import keepSettings from './keep-settings.sh';
 import type { Kk } from './options.js';
 import retireUnitScript from './retire-unit.sh';
 import { copiesAdminKubeconfig } from './set-up.js';
@@ -14,11 +18,16 @@ const timeoutMs = turnWaitMs + 120_000;
 
 export async function readyForKk({ session, version }: Kk, { spec, facts }: Joiner): Promise<void> {
   const shell = await session.shell(spec.name);
+  const env = backupEnv(session.run.id);
+  await mustRun(shell, 'keep the settings that kk changes', scriptStep(keepSettings).script, { env, timeoutMs });
   if (version.major === 4)
     await mustRun(shell, 'move the old kubelet unit', wholeChange(retireUnitScript), { timeoutMs });
-  // kk would stop firewalld under a running Docker, and nobody would restart that.
+  // kk would stop firewalld under a running Docker, and leave that without its rules.
   if (known(facts.units)?.firewalld?.active && known(facts.runtime)?.docker?.running)
-    await mustRun(shell, 'stop firewalld', wholeChange(stopFirewalls), { env: { FIREWALLS: 'firewalld' }, timeoutMs });
+    await mustRun(shell, 'stop firewalld', wholeChange(firewallLibrary + stopFirewalls), {
+      env: { FIREWALLS: 'firewalld' },
+      timeoutMs,
+    });
   await holdKubelet(shell);
 }
 

@@ -3,6 +3,7 @@ import { privateCopy } from '../../kubekey-config/index.js';
 import type { Joiner } from '../../model/engine.js';
 import { NodejoinError } from '../../model/errors.js';
 import type { Progress } from '../../model/session.js';
+import { mapBounded } from '../../util/concurrency.js';
 import { runLocal } from '../../util/local-process.js';
 import { redact } from '../../util/secrets.js';
 import { linesOf, listOf, shellWord } from '../../util/text.js';
@@ -85,6 +86,8 @@ export async function runKk(
     }
   });
 
+  if (tokens.size === 0) for (const id of noteTokensIn(await joinSettingsOn(kk, names), traces)) tokens.add(id);
+
   // Lines of the two streams can arrive out of order, and the closing error must be read in one piece.
   const closing = [result.stdout, result.stderr].find((text) => /execute failed|\) run failed/.test(text));
   const failure = readFailure(version.major, closing ? closing.split('\n').map(createLineCleaner()) : lines);
@@ -96,6 +99,13 @@ export async function runKk(
   );
   const exited = result.code !== 0 ? 'failure' : claimsSuccess(version.major, lines) ? 'success' : 'quit';
   return { ending: result.stopped ?? exited, failure, logFile };
+}
+
+/** kk 1.2 neither prints its token nor files it. */
+async function joinSettingsOn({ session }: Kk, names: string[]): Promise<string> {
+  const read = async (name: string): Promise<string> =>
+    (await (await session.shell(name)).run('cat /etc/kubernetes/kubeadm-config.yaml')).stdout;
+  return (await mapBounded(names, (name) => read(name).catch(() => ''))).join('\n');
 }
 
 function appendToLog(file: string, line: string): void {

@@ -1,11 +1,15 @@
+import type { StorageDisk } from '../../model/kubekey.js';
 import type { Kk } from './options.js';
 import { isKk } from './version.js';
 
 /** What this kk, with this config and these arguments, does to the system of each host that it visits. */
 export interface SetUp {
-  /** Swap, sysctls, the firewall, SELinux and the iptables backend. */
+  /** Swap, sysctls, the firewall and SELinux. */
   preparesOs: boolean;
+  selectsLegacyIptables: boolean;
   renames: boolean;
+  /** It formats each of these that is not mounted as the entry says. */
+  disks: StorageDisk[];
   /** These replace chrony's servers. Undefined where kk leaves those alone. */
   timeServers: string[] | undefined;
   timezone: string | undefined;
@@ -24,17 +28,22 @@ export function setUpOf({ version, config: { settings, hosts }, options }: Kk, n
     const setsTime = preparesOs && version.major > 1 && (ntpServers.length > 0 || Boolean(timezone));
     return {
       preparesOs,
+      selectsLegacyIptables: preparesOs,
       renames: preparesOs,
+      disks: [],
       timeServers: setsTime ? ntpServers : undefined,
       timezone: setsTime ? timezone : undefined,
     };
   }
   const isOn = (setting: string, written = true): boolean =>
     (overrideOf(options.args, setting) ?? String(written)) !== 'false';
+  const own = hosts.find((host) => host.name === name) ?? settings;
   const servers = ntpServers.length > 0 ? ntpServers : ['cn.pool.ntp.org'];
   return {
     preparesOs: true,
-    renames: isOn('native.set_hostname', (hosts.find((host) => host.name === name) ?? settings).setsHostname),
+    selectsLegacyIptables: !isKk(version, '4.0.1'),
+    disks: (isKk(version, '4.0.6') && own.storageDisks) || [],
+    renames: isOn('native.set_hostname', own.setsHostname),
     timeServers: isOn('native.ntp.enabled', settings.setsTimeServers) ? servers : undefined,
     timezone: (overrideOf(options.args, 'native.timezone') ?? timezone ?? 'Asia/Shanghai') || undefined,
   };

@@ -2,7 +2,7 @@ import type { EngineTraits } from '../../model/plan.js';
 import { atLeast, plainVersion } from '../../util/versions.js';
 import { flagValue, liveRuntime } from './launch.js';
 import type { Kk } from './options.js';
-import { overrideOf } from './set-up.js';
+import { overrideOf, setUpOf } from './set-up.js';
 import { isKk } from './version.js';
 
 /** Pairs of a floor and what holds from there on, newest first. */
@@ -29,6 +29,16 @@ const kk4ContainerdByKubernetes: Table = [
   ['1.23', '1.6.20'],
 ];
 
+const kk406EtcdByKubernetes: Table = [
+  ['1.34', '3.6.5'],
+  ['1.31', '3.5.24'],
+  ['1.28', '3.5.15'],
+  ['1.27', '3.5.12'],
+  ['1.26', '3.5.10'],
+  ['1.25', '3.5.9'],
+  ['1.23', '3.5.6'],
+];
+
 function lookUp(table: Table, version: string): string | undefined {
   return table.find(([floor]) => atLeast(version, floor))?.[1];
 }
@@ -41,12 +51,19 @@ export function traitsOf(kk: Kk): EngineTraits {
     disablesSelinux: version.major >= 2,
     preparesOs: true,
     usesConfig: true,
-    iptablesBackend: 'legacy',
+    iptablesBackend: setUpOf(kk).selectsLegacyIptables ? 'legacy' : undefined,
     installsRuntime: installedRuntime(kk),
     replacesRuntime: version.major === 4,
     adaptsCgroupDriver: isKk(version, '1.2', '4.0'),
     copiesImages: false,
   };
+}
+
+/** kk 4 puts this etcd's binaries in the place of any older ones. Undefined where that cannot be told. */
+export function etcdVersionOf({ version, config: { settings }, options, session }: Kk): string | undefined {
+  const stated = plainVersion(overrideOf(options.args, 'etcd.etcd_version') ?? settings.etcdVersion ?? '');
+  const kubernetes = settings.kubernetesVersion ?? session.cluster.version;
+  return stated ?? (isKk(version, '4.0.6') ? lookUp(kk406EtcdByKubernetes, kubernetes) : undefined);
 }
 
 function installedRuntime({ version, config, options, session }: Kk): EngineTraits['installsRuntime'] {

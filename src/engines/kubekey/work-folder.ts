@@ -3,7 +3,7 @@ import { chmod, lstat, readdir, readFile, rm, writeFile } from 'node:fs/promises
 import { join } from 'node:path';
 import { noteToken, presentTokens, tokenNotesOf } from '../../cluster/join-tokens.js';
 import { errnoOf } from '../../model/errors.js';
-import { recordsNamespace } from './launch.js';
+import { recordsNamespaceOf } from './launch.js';
 import { createLineCleaner } from './log.js';
 import type { Kk } from './options.js';
 
@@ -12,6 +12,7 @@ export interface Traces {
   workFolder: string;
   /** The admin kubeconfig, below the work folder. */
   kubeconfig: string;
+  recordsNamespace: string;
   began: number;
   tokenNotes: string;
   /** Ids of the join tokens that are not this run's, whatever kk prints. */
@@ -22,6 +23,7 @@ export async function tracesOf({ launch, config, version, session }: Kk): Promis
   return {
     workFolder: launch.workFolder,
     kubeconfig: version.major === 4 ? 'kubekey/kubeconfig' : `config-${config.name}`,
+    recordsNamespace: recordsNamespaceOf(session.run),
     began: Date.now(),
     tokenNotes: tokenNotesOf(session),
     othersTokens: await presentTokens(session.api),
@@ -60,7 +62,7 @@ async function removeRecords(traces: Traces): Promise<string[]> {
   for (const api of ['kubekey.kubesphere.io/v1', 'kubekey.kubesphere.io/v1alpha1']) {
     const kinds = join(traces.workFolder, 'runtime', api);
     for (const kind of await readdir(kinds).catch(() => [])) {
-      const folder = join(kinds, kind, recordsNamespace);
+      const folder = join(kinds, kind, traces.recordsNamespace);
       for (const file of await filesBelow(folder)) tokens.push(...noteTokensIn(await readFile(file, 'utf8'), traces));
       await rm(folder, { recursive: true, force: true });
     }

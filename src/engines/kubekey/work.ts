@@ -10,7 +10,7 @@ import { traitsOf } from './traits.js';
 /** All that the join does to a new host. */
 export function workOn(kk: Kk, joiner: Joiner): HostWork {
   const { version, config } = kk;
-  const { preparesOs, renames, timeServers, timezone } = setUpOf(kk, joiner.spec.name);
+  const { preparesOs, selectsLegacyIptables, disks, renames, timeServers, timezone } = setUpOf(kk, joiner.spec.name);
   const { installsRuntime: runtime, disablesSelinux } = traitsOf(kk);
   const { customScripts } = config.settings;
   const lacksRuntime = runtime && !known(joiner.facts.runtime)?.[runtime.name];
@@ -23,7 +23,9 @@ export function workOn(kk: Kk, joiner: Joiner): HostWork {
     items: [
       "Kubernetes and the CNI plugins from kk's cache",
       lacksRuntime && [runtime.name, runtime.version].join(' ').trim(),
-      preparesOs && "swap off, iptables-legacy, kk's sysctls and modules, and the cluster's names in /etc/hosts",
+      preparesOs && "swap off, kk's sysctls and modules, and the cluster's names in /etc/hosts",
+      selectsLegacyIptables && 'the legacy iptables backend',
+      ...disks.map(({ device, filesystem, mountpoint }) => `${device} formatted as ${filesystem}, for ${mountpoint}`),
       timeServers && `chrony's servers: ${listOf(timeServers) || 'none'}`,
       timezone && `the time zone ${timezone}`,
       version.major === 4 && 'a kubelet left there is moved to /var/lib/nodejoin first, since kk 4 would trip over it',

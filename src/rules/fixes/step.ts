@@ -4,7 +4,7 @@ import type { Step } from '../../model/plan.js';
 import library from './library.sh';
 
 /** A fix script, with the functions that all of them share. */
-export function scriptStep(script: string, ...args: string[]): Step {
+export function scriptStep(script: string, ...args: string[]): Extract<Step, { kind: 'script' }> {
   return {
     kind: 'script',
     script: wholeChange(backupScript + library + script),

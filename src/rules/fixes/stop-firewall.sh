@@ -1,8 +1,7 @@
 #!/bin/sh
-# Usage: firewalld|ufw
+# Usage: firewalld|ufw. Follows host/stop-firewall.sh.
 if [ "$1" = ufw ]; then
   keep_copy /etc/ufw/ufw.conf
   ufw disable
 fi
-systemctl --quiet disable "$1"
-systemctl stop "$1"
+stop_firewall "$1"

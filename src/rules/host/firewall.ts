@@ -1,3 +1,4 @@
+import firewallLibrary from '../../host/stop-firewall.sh';
 import { known, need } from '../../model/fact.js';
 import type { FirewallFacts } from '../../model/facts.js';
 import type { HostContext } from '../../model/plan.js';
@@ -72,7 +73,11 @@ function serviceFinding(context: HostContext, service: 'firewalld' | 'ufw', bloc
     summary: `${service} refuses ${listOf(unique(blocked.map(({ traffic }) => traffic)))}.`,
     evidence,
     remedy: `Let the nodes' and pods' ranges through ${service}, or turn it off.`,
-    action: { id: 'stop-firewall', summary: `Stop and disable ${service}`, step: scriptStep(stopFirewall, service) },
+    action: {
+      id: 'stop-firewall',
+      summary: `Stop and disable ${service}`,
+      step: scriptStep(firewallLibrary + stopFirewall, service),
+    },
     optIn: true,
   };
 }

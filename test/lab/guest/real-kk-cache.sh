@@ -37,6 +37,6 @@ for program in kubeadm kubelet kubectl; do plain "kube/$kubernetes/$arch/$progra
 plain "runc/v1.1.12/$arch/runc.$arch" "$kit/runtime/containerd/runc"
 archive "$cni_folder/$cni/$arch/cni-plugins-linux-$arch-$cni.tgz" . "$kit"/cni/*
 archive "crictl/$crictl/$arch/crictl-$crictl-linux-$arch.tar.gz" . "$scratch/crictl"
-archive "etcd/v3.5.24/$arch/etcd-v3.5.24-linux-$arch.tar.gz" "etcd-v3.5.24-linux-$arch" "$kit"/bin/etcd{,ctl}
+archive "etcd/v3.4.16/$arch/etcd-v3.4.16-linux-$arch.tar.gz" "etcd-v3.4.16-linux-$arch" "$kit"/bin/etcd{,ctl}
 archive "containerd/$containerd_folder/$arch/containerd-$containerd-linux-$arch.tar.gz" bin \
   "$kit"/runtime/containerd/{containerd*,ctr}

@@ -100,6 +100,10 @@ kind: Config
 spec:
   download:
     fetch: false
+  etcd:
+    etcd_version: v3.4.16
+  cluster_require:
+    etcd_min_versions: {v${kubernetes}: v3.4.16}
   kubernetes:
     kube_version: v${kubernetes}
     sandbox_image:

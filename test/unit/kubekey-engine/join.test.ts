@@ -71,10 +71,13 @@ describe('a good run', () => {
     expect(place.read('kk.log')).not.toMatch(/0123456789abcdef|ab12ab12/);
   });
 
-  it('has the kubelet register held before it starts kk', async () => {
+  it("has the kubelet register held, keeps the host's settings and makes its names resolve before it starts kk", async () => {
     const place = world({ runs: [good] });
-    await join(place);
-    expect(place.machine('host-d').heldBeforeKk).toContain('--register-with-taints=nodejoin/held=:NoSchedule');
+    await join(place, {}, [joiner('host-d', {}, { system: { hostname: 'ip-10-0-0-7' } })]);
+    const { heldBeforeKk, backedUpBeforeKk, hostsBeforeKk } = place.machine('host-d');
+    expect(heldBeforeKk).toContain('--register-with-taints=nodejoin/held=:NoSchedule');
+    expect(backedUpBeforeKk).toBe(true);
+    for (const name of ['host-d', 'ip-10-0-0-7']) expect(addressesOf(hostsBeforeKk, name)).toEqual(['192.0.2.14']);
   });
 
   it('starts a kk from elsewhere so that it works in the folder with the cache', async () => {
@@ -98,13 +101,13 @@ describe('a good run', () => {
 
   it('names the new workers to kk 4, clears the way for it and removes its record of the logins', async () => {
     const records = 'kubekey/runtime/kubekey.kubesphere.io/v1/inventories';
-    const script = `mkdir -p ${records}/nodejoin ${records}/default; joins host-d; ${kk4Success}`;
+    const script = `mkdir -p ${records}/nodejoin-run ${records}/nodejoin-other; joins host-d; ${kk4Success}`;
     const place = world({ version: '4.0.6', config: inventoryText, runs: [script] });
     const { failures, problems } = await join(place);
     expect([failures.size, problems]).toEqual([0, []]);
     expect(place.call().args.join(' ')).toMatch(/^add nodes -i \S+ --worker host-d /);
     expect(place.machine('host-d').calls[0]).toBe('retire');
-    expect(readdirSync(place.path(records))).toEqual(['default']);
+    expect(readdirSync(place.path(records))).toEqual(['nodejoin-other']);
   });
 });
 
@@ -226,6 +229,18 @@ describe('the existing nodes', () => {
     await (await place.engine({ isolate: true })).finish([joiner()]);
     expect(addressesOf(place.machine('host-b').hosts, endpoint)).toEqual(['127.0.0.1']);
     expect(place.labelled).toEqual({ 'host-d': { 'node-role.kubernetes.io/worker': '' } });
+  });
+
+  it('are left to the run that has taken over from this one', async () => {
+    const place = world({ runs: [`echo '10:00:00 UTC [M] Started' >&2; sleep 60`] });
+    await (
+      await place.engine()
+    ).join([joiner()], (line) => {
+      if (!line.endsWith('Started')) return;
+      place.machine('host-b').note = `# visited: host-b\n# run: successor\n${place.machine('host-b').note}`;
+      place.kill.abort();
+    });
+    expect([place.machine('host-a').note, place.machine('host-b').note]).toEqual([undefined, expect.any(String)]);
   });
 
   it('keep the new line where only that one works', async () => {

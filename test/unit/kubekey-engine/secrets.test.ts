@@ -7,7 +7,7 @@ import { configText, inventoryText, joiner, success, world } from './world.js';
 
 const token = 'abcdef.0123456789abcdef';
 const deadPid = 2 ** 22 + 1;
-const records = 'kubekey/runtime/kubekey.kubesphere.io/v1alpha1/tasks/nodejoin';
+const records = 'kubekey/runtime/kubekey.kubesphere.io/v1alpha1/tasks/nodejoin-run';
 const leavesTraces = `mkdir -p kubekey/logs ${records}; echo 'join --token ${token}' >kubekey/logs/kubekey.log.1
   echo 'stdout: ${token}' >${records}/task.yaml; echo admin >kubekey/config-unit`;
 const ends = `joins host-d; echo '${success}'`;
@@ -30,6 +30,13 @@ describe("kk's join token", () => {
     const place = world({ ...setting, runs: [script] });
     await join(place);
     expect([place.revoked, await notedTokens(tokenNotesOf(place.session))]).toEqual([['abcdef'], []]);
+  });
+
+  it("is revoked when only the new host's join settings have it", async () => {
+    const place = world({ version: '1.2.1', runs: [ends] });
+    place.machine('host-d').joinSettings = `token: "${token}"`;
+    await join(place);
+    expect(place.revoked).toEqual(['abcdef']);
   });
 
   it('is left if it was there before kk ran', async () => {

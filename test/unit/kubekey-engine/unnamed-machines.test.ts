@@ -1,6 +1,7 @@
 // What kk may do to machines that the run was not given, and what the plan says of those that it was.
+import { writeFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { runningUnit } from '../../support/facts.js';
+import { containerd, runningUnit } from '../../support/facts.js';
 import { configText, inventoryText, joiner, world } from './world.js';
 
 const haproxy = '  controlPlaneEndpoint: {internalLoadbalancer: haproxy}\n';
@@ -9,6 +10,7 @@ const sysctl = (key, value, file = '/etc/sysctl.conf') => ({
   sysctl: { atBoot: { [key]: value }, bootFiles: { [key]: file } },
 });
 const kk4 = (vars = '{}') => ({ version: '4.0.6', config: `${inventoryText}  vars: ${vars}\n` });
+const withDisk = kk4('{kubernetes: {storage_disks: [{device: sdb, mountpoint: /data}]}}');
 const withMore = (more, version = '3.1.12') => ({ version, config: configText({ more }) });
 
 async function errorsIn(place, options = {}) {
@@ -34,6 +36,10 @@ describe('a host that kk has to visit', () => {
     [withMore(ntp), 'timeServer=10.0.0.1', 'stops taking its time from 10.0.0.1'],
     [withMore(ntp), 'timezone=other', 'time zone Asia/Shanghai'],
     [kk4(), 'timeServer=ntp.example', 'stops taking its time from ntp.example'],
+    [{}, sysctl('kernel.pid_max', '4194304'), 'loses its kernel.pid_max'],
+    [kk4(), 'etcdVersion=3.5.13', 'gets etcd 3.5.24 in place of 3.5.13'],
+    [withDisk, 'disk=/dev/sdb ext4 /srv', '/dev/sdb formatted'],
+    [kk4(), 'securePath=lacking', '/etc/sudoers'],
     [kk4(), 'missing=ipvsadm', 'gets ipvsadm installed'],
   ])('blocks the run if it would really change: %#', async (setting, found, change) => {
     expect(await errorsIn(controlPlaneWith(setting, found))).toMatchObject([
@@ -49,6 +55,9 @@ describe('a host that kk has to visit', () => {
     ["kk's own value of a sysctl", {}, sysctl('vm.swappiness', '1')],
     ["a distribution's sysctl", {}, sysctl('kernel.pid_max', '999999', '/usr/lib/sysctl.d/50-pid-max.conf')],
     ['a sysctl that this kk leaves alone', { version: '2.3.0' }, sysctl('net.core.somaxconn', '1024')],
+    ['nft, which kk 4.0.6 leaves alone', kk4(), 'iptables=nft'],
+    ['the etcd that the settings name', kk4('{etcd: {etcd_version: v3.5.13}}'), 'etcdVersion=3.5.13'],
+    ['a disk that is mounted as kk wants it', withDisk, 'disk=/dev/sdb xfs /data'],
     ['time servers that kk is not told to set', {}, 'timeServer=10.0.0.1'],
     ["the config's time servers, by name or address", withMore(ntp), 'timeServer=192.0.2.12\ntimeServer=ntp.example'],
     ['time servers where kk 4 has NTP off', kk4('{native: {ntp: {enabled: false}}}'), 'timeServer=10.0.0.1'],
@@ -56,6 +65,14 @@ describe('a host that kk has to visit', () => {
   ])('raises no alarm for %s', async (_, setting, found) => {
     expect(await errorsIn(controlPlaneWith(setting, found))).toEqual([]);
   });
+});
+
+it("kk 4 does not get to edit the bastion's sudoers unasked", async () => {
+  const place = world(kk4());
+  writeFileSync(place.path('sudo'), '#!/bin/sh\necho lacking\n');
+  expect(await errorsIn(place)).toMatchObject([
+    { id: 'kk-rewrites-existing', summary: expect.stringContaining('bastion') },
+  ]);
 });
 
 describe('a worker', () => {
@@ -94,6 +111,24 @@ describe('the new host', () => {
     const place = world(setting);
     place.machine('host-d').inspection = `hostname=${hostname}`;
     expect((await errorsIn(place, { args })).map(({ id }) => id)).toEqual(ids);
+  });
+
+  it("keeps a runtime that holds the operator's containers from kk 4", async () => {
+    const place = world(kk4());
+    place.machine('host-d').inspection += 'containerd=containerd github.com/containerd/containerd 1.7.13~ds1';
+    const host = joiner('host-d', {}, { runtime: { containerd: containerd({ operatorData: ['container db'] }) } });
+    const { hosts } = await (await place.engine()).check([host]);
+    expect(hosts.get('host-d').verdicts).toMatchObject([{ id: 'kk-replaces-runtime', severity: 'error' }]);
+  });
+
+  it.each([
+    ['disk=/dev/sdb ', []],
+    ['disk=/dev/sdb \ndisk=/dev/sdb ext4', ['kk-formats-disk']],
+  ])('has only a blank disk formatted: %j', async (found, ids) => {
+    const place = controlPlaneWith(withDisk, 'disk=/dev/sdb xfs /data');
+    place.machine('host-d').inspection += found;
+    expect((await errorsIn(place)).map(({ id }) => id)).toEqual(ids);
+    expect((await (await place.engine()).workOn(joiner())).items).toContain('/dev/sdb formatted as xfs, for /data');
   });
 
   it('has its new name, its firewall and SELinux in the plan, where they change', async () => {

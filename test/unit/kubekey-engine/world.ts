@@ -125,6 +125,7 @@ export function world({
       const listed = read(`copy.${read('runs').trim()}`).match(/host-[a-z]/g) ?? [];
       if (listed.includes(name)) host.hosts = hostsFile([...new Set(listed)], '192.0.2.11');
     }
+    if (env?.NODEJOIN_RUN) return ((host.backedUpBeforeKk ??= !has('runs')), ok());
     if (env?.FIREWALLS && !has('runs')) {
       host.stoppedBeforeKk = env.FIREWALLS;
       return ok();
@@ -133,12 +134,14 @@ export function world({
     if (script === inspectScript) return ok(host.inspection);
     if (script.includes('99-nodejoin-hold.conf')) return ((host.heldBeforeKk ??= !has('runs') && args[1]), ok());
     if (env?.NODEJOIN_BACKUPS) return ((host.searchedForCredentials = args), ok());
+    if (script.startsWith('cat ')) return ok(host.joinSettings);
     if (script === acceptedKeysScript) return ok(host.acceptedKeys);
     if (script.includes(retireScript)) return ok();
     if (script === reachScript)
       return host.refuses.includes(args[0]) ? { code: 7, stdout: '', stderr: 'refused' } : ok();
     if (script !== hostsScript) return { ...ok(), code: has(`credentials.${name}`) ? 0 : 1 };
-    if (args[0] === 'remember') host.note = `# visited: ${args.slice(1).join(' ')}\n${host.note ?? host.hosts}`;
+    if (args[0] === 'remember')
+      host.note = `# visited: ${args.slice(1).join(' ')}\n# run: ${env.RUN}\n${host.note ?? host.hosts}`;
     if (args[0] === 'write') host.hosts = stdin.toString('latin1');
     if (!has('runs')) host.hostsBeforeKk = host.hosts;
     if (args[0] === 'forget') host.note = undefined;

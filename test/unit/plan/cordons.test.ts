@@ -20,6 +20,11 @@ describe('verify --cordon', () => {
     expect(planCordons([master, ...workers(1), ...others], faulty('host-b')).cordon).toEqual([]);
   });
 
+  it('cordons none when all are NotReady, which one cause may explain', () => {
+    const down = workers(2).map((node) => ({ ...node, ready: false }));
+    expect(planCordons([master, ...down], faulty('host-b', 'host-c')).cordon).toEqual([]);
+  });
+
   it('needs a yes for over half of the workers', () => {
     expect(planCordons(workers(4), faulty('host-b', 'host-c')).needsYes).toBe(false);
     expect(planCordons(workers(4), faulty('host-b', 'host-c', 'host-d')).needsYes).toBe(true);
