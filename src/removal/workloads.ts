@@ -23,5 +23,8 @@ export async function readWorkloads({ api, cluster }: Pick<Session, 'api' | 'clu
   const isOurs = ({ metadata }: Pod): boolean =>
     ownerLabel in (metadata?.labels ?? {}) ||
     smokeJobs.some((job) => metadata?.ownerReferences?.some(({ uid }) => uid === job.metadata?.uid));
-  return { pods: pods.filter((pod) => !isOurs(pod)), volumes, budgets };
+  // In policy/v1beta1 an empty selector covers no pod; in policy/v1 it covers all.
+  const selects = ({ spec }: PodDisruptionBudget): boolean =>
+    policy === 'v1' || Object.keys(spec?.selector ?? {}).length > 0;
+  return { pods: pods.filter((pod) => !isOurs(pod)), volumes, budgets: budgets.filter(selects) };
 }

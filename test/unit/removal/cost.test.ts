@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { costsOf } from '../../../src/removal/cost.js';
 import { idleHostPaths } from '../../../src/removal/local-data.js';
+import { readWorkloads } from '../../../src/removal/workloads.js';
 import { clusterNode } from '../../support/facts.js';
 import { mount } from '../leftovers/hosts.js';
 import { budget, claiming, onlyOn, pod, volume } from './objects.js';
@@ -123,6 +124,14 @@ describe('a pod', () => {
 });
 
 describe('a disruption budget', () => {
+  test.each([
+    ['v1.20.4', 0],
+    ['v1.21.0', 1],
+  ])('with an empty selector counts as %s has it', async (version, count) => {
+    const api = { list: async (path) => (path.includes('policy') ? [{ spec: { selector: {} } }] : []) };
+    expect((await readWorkloads({ api, cluster: { version } })).budgets).toHaveLength(count);
+  });
+
   const pods = [pod('web-0', 'host-d'), pod('web-1', 'host-d')];
   test.each([
     ['with room for both pods', [budget('web', 1, 3)], []],
