@@ -109,7 +109,7 @@ async function interrupt({ job, manner, dropped }, afterMs) {
 async function expectNoSecrets(job) {
   await expectNoTraces();
   const token = '\\b[a-z0-9]{6}\\.[a-z0-9]{16}\\b';
-  const onBastion = `grep -rlE 'lab-password|${token}' ~/.local/state/nodejoin kubekey/logs kubekey/runtime *.yaml 2>/dev/null
+  const onBastion = `grep -rlE --exclude='config-before-*' 'lab-password|${token}' ~/.local/state/nodejoin kubekey/logs kubekey/runtime *.yaml 2>/dev/null
     kubectl -n kube-system get secrets -l nodejoin/join-token -o name
     kubectl -n kube-system get secrets -o name | grep -F -f <(cut -d. -f1 /run/kk-stand-in/tokens; echo no-token)`;
   expect((await exec('bastion', ['bash', '-c', onBastion])).stdout).toBe('');

@@ -16,6 +16,8 @@ for tool in $tools; do
   command -v "$tool" >/dev/null || echo "missing=$tool"
 done
 
+if grep -sqE '^(ID_LIKE=(debian|"rhel fedora")|ID="?kylin"?)$' /etc/os-release; then echo getsPackages=yes; fi
+
 if active "$1"; then echo firewall=firewalld; fi
 if ufw status 2>/dev/null | grep -q '^Status: active'; then echo firewall=ufw; fi
 if [ "$(getenforce 2>/dev/null)" = Enforcing ]; then echo selinux=enforcing; fi

@@ -9,6 +9,8 @@ export interface Inspection {
   hostname: string;
   /** Commands without which the pre-check of kk 3 fails, or that kk 4 installs. */
   missing: string[];
+  /** kk 4 installs them only on Ubuntu, CentOS and Kylin. */
+  getsPackages: boolean;
   firewall: string | undefined;
   selinuxEnforcing: boolean;
   swapOn: boolean;
@@ -45,6 +47,7 @@ export async function inspect(kk: Kk, shell: Shell, role: 'etcd' | 'joining' | '
   return {
     hostname: all('hostname').join(),
     missing: all('missing'),
+    getsPackages: has('getsPackages'),
     firewall: all('firewall')[0],
     selinuxEnforcing: has('selinux'),
     swapOn: has('swap'),

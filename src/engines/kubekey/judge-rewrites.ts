@@ -92,7 +92,7 @@ function changesTo(kk: Kk, seen: Seen): string[] {
       found.etcdVersion &&
       !atLeast(found.etcdVersion, etcd) &&
       `gets etcd ${etcd} in place of ${found.etcdVersion}`,
-    found.missing.length > 0 && `gets ${listOf(found.missing)} installed`,
+    found.getsPackages && found.missing.length > 0 && `gets ${listOf(found.missing)} installed`,
     found.lacksSecurePath && sudoersChange,
   ];
   const changes = [...(preparesOs ? bySetUp : []), ...(kk.version.major === 4 ? byKk4 : []), haproxyChange(kk, seen)];

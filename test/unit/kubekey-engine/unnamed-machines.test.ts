@@ -40,7 +40,7 @@ describe('a host that kk has to visit', () => {
     [kk4(), 'etcdVersion=3.5.13', 'gets etcd 3.5.24 in place of 3.5.13'],
     [withDisk, 'disk=/dev/sdb ext4 /srv', '/dev/sdb formatted'],
     [kk4(), 'securePath=lacking', '/etc/sudoers'],
-    [kk4(), 'missing=ipvsadm', 'gets ipvsadm installed'],
+    [kk4(), 'missing=ipvsadm\ngetsPackages=yes', 'gets ipvsadm installed'],
   ])('blocks the run if it would really change: %#', async (setting, found, change) => {
     expect(await errorsIn(controlPlaneWith(setting, found))).toMatchObject([
       {
@@ -55,6 +55,7 @@ describe('a host that kk has to visit', () => {
     ["kk's own value of a sysctl", {}, sysctl('vm.swappiness', '1')],
     ["a distribution's sysctl", {}, sysctl('kernel.pid_max', '999999', '/usr/lib/sysctl.d/50-pid-max.conf')],
     ['a sysctl that this kk leaves alone', { version: '2.3.0' }, sysctl('net.core.somaxconn', '1024')],
+    ['a missing package on a system where kk 4 installs none', kk4(), 'missing=ipvsadm'],
     ['nft, which kk 4.0.6 leaves alone', kk4(), 'iptables=nft'],
     ['the etcd that the settings name', kk4('{etcd: {etcd_version: v3.5.13}}'), 'etcdVersion=3.5.13'],
     ['a disk that is mounted as kk wants it', withDisk, 'disk=/dev/sdb xfs /data'],
