@@ -6,7 +6,15 @@ import { hasController } from '../placement/pods.js';
 import { strandedAmong, type Stranded } from '../placement/rehome.js';
 import { repels } from '../placement/selectors.js';
 import { budgetsInTheWay, type BudgetInTheWay } from './budgets.js';
-import { evictedFrom, lostVolumesOf, scratchDataOf, volumesOf, type Disks, type LostVolume } from './local-data.js';
+import {
+  daemonDataOf,
+  evictedFrom,
+  lostVolumesOf,
+  scratchDataOf,
+  volumesOf,
+  type Disks,
+  type LostVolume,
+} from './local-data.js';
 
 export interface Leaver {
   node: ClusterNode;
@@ -19,6 +27,7 @@ export interface Cost {
   budgets: BudgetInTheWay[];
   scratch: string[];
   volumes: LostVolume[];
+  daemonData: string[];
   /** It runs workloads, and no node that stays does. */
   isLastWorker: boolean;
 }
@@ -34,6 +43,7 @@ export function costsOf(leavers: Leaver[], nodes: ClusterNode[], workloads: Work
     node,
     evicted: evictedFrom(node, workloads),
     volumes: lostVolumesOf(node, staying, workloads, disks),
+    daemonData: daemonDataOf(node, workloads, disks),
   }));
   // A volume that is given up is a loss of its own, and does not also count as stranding its pod.
   const movers = losses.flatMap(({ evicted, volumes }) =>
@@ -44,11 +54,12 @@ export function costsOf(leavers: Leaver[], nodes: ClusterNode[], workloads: Work
   );
   const stranded = strandedAmong(movers, staying, workloads.pods);
   return new Map(
-    losses.map(({ node, evicted, volumes }) => [
+    losses.map(({ node, evicted, volumes, daemonData }) => [
       node.name,
       {
         evicted,
         volumes,
+        daemonData,
         stranded: stranded.filter(({ pod }) => evicted.includes(pod)),
         budgets: node.dead ? [] : budgetsInTheWay(evicted, workloads.budgets),
         scratch: scratchDataOf(node, workloads),

@@ -11,7 +11,7 @@ export interface Consent {
   volumes: boolean;
 }
 
-function lossVerdicts({ name }: ClusterNode, { scratch, volumes }: Cost, consent: Consent): Verdict[] {
+function lossVerdicts({ name }: ClusterNode, { scratch, volumes, daemonData }: Cost, consent: Consent): Verdict[] {
   const verdicts: Verdict[] = [];
   if (volumes.length > 0) {
     verdicts.push({
@@ -23,6 +23,15 @@ function lossVerdicts({ name }: ClusterNode, { scratch, volumes }: Cost, consent
       remedy: consent.volumes
         ? 'The files stay on the host. Delete the claim of each pod that stays Pending.'
         : 'Move the data, or give it up with --delete-volumes. Its files stay on the host.',
+    });
+  }
+  if (daemonData.length > 0) {
+    verdicts.push({
+      id: 'daemon-data',
+      severity: 'warning',
+      summary: `What DaemonSets keep on ${name} stays behind.`,
+      evidence: daemonData.join('\n'),
+      remedy: 'If one of them is a storage system, have it move its replicas off this node first.',
     });
   }
   if (scratch.length > 0) {

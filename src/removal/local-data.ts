@@ -38,6 +38,15 @@ function writesTo(pod: Pod, { name }: Volume): boolean {
   return mounts.some(({ readOnly }) => !readOnly);
 }
 
+/** The host's folders in which this pod may keep data. */
+function foldersOf(pod: Pod, disks: Disks): string[] {
+  return (pod.spec?.volumes ?? []).flatMap((volume) => {
+    const { path, type = '' } = volume.hostPath ?? {};
+    if (!path || systemPath.test(path) || temporaryPath.test(path) || /Socket|CharDevice/.test(type)) return [];
+    return writesTo(pod, volume) && isOnOwnDisk(path, disks) ? path : [];
+  });
+}
+
 function claimOf({ metadata, spec }: Pod, volume: PersistentVolume): Volume | undefined {
   const claim = volume.spec?.claimRef;
   if (!claim || claim.namespace !== metadata?.namespace) return undefined;
@@ -131,12 +140,14 @@ export function lostVolumesOf(
       };
     });
   const folders = pods.flatMap((pod) =>
-    (pod.spec?.volumes ?? []).flatMap((volume): LostVolume[] => {
-      const { path, type = '' } = volume.hostPath ?? {};
-      if (!path || systemPath.test(path) || temporaryPath.test(path) || /Socket|CharDevice/.test(type)) return [];
-      if (!writesTo(pod, volume) || !isOnOwnDisk(path, disks)) return [];
-      return [{ description: `the hostPath ${path}, used by ${fullName(pod)}` }];
-    }),
+    foldersOf(pod, disks).map((path) => ({ description: `the hostPath ${path}, used by ${fullName(pod)}` })),
   );
   return [...persistent, ...folders];
+}
+
+/** No pod moves away from these. Most are an agent's cache, but a storage daemon keeps its replicas in one. */
+export function daemonDataOf({ name }: ClusterNode, { pods }: Workloads, disks: Disks): string[] {
+  return pods
+    .filter((pod) => pod.spec?.nodeName === name && belongsToNode(pod))
+    .flatMap((pod) => foldersOf(pod, disks).map((path) => `${path} of ${fullName(pod)}`));
 }

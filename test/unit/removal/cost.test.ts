@@ -59,6 +59,11 @@ describe('a volume', () => {
     ["that is a DaemonSet's folder", { pods: [mounting('/srv/agent', false, { kind: 'DaemonSet' })] }],
   ])('%s is not', (_, world) => expect(costOf(world).volumes).toEqual([]));
 
+  test("of a DaemonSet is listed as staying behind, unless it is one of the system's folders", () => {
+    const pods = ['/var/lib/longhorn', '/var/log'].map((path) => mounting(path, false, { kind: 'DaemonSet' }));
+    expect(costOf({ pods }).daemonData).toEqual([expect.stringMatching(/^\/var\/lib\/longhorn of shop/)]);
+  });
+
   test('is looked for on the host only if no pod shows where it is', () => {
     const volumes = [inFolder, volume('old', { hostPath: { path: '/tmp/old' } })];
     expect(idleHostPaths({ pods: [db('host-b')], volumes, budgets: [] })).toEqual(['/tmp/old']);
