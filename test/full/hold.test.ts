@@ -1,7 +1,7 @@
 // The hold when something takes it away, and the cordons of `verify`.
 import { afterAll, afterEach, describe, expect, it } from 'vitest';
 import { fault, heal, images, kkCalls, kubectl, kubectlJson, lab, pauseKk, profile } from '../lab/harness.js';
-import { reset, sh, waitFor, writeFile } from '../lab/harness.js';
+import { reset, sh, spawnOn, waitFor, writeFile } from '../lab/harness.js';
 import { joinTokens } from '../support/direct-lab.js';
 import { apply, errorIds, expectExit, expectHeld, expectReleased, findNode, start } from '../support/lab-cluster.js';
 import { findingIds } from '../support/lab-kk.js';
@@ -116,7 +116,7 @@ describe.runIf(profile === 'current' && !process.env.NODEJOIN_LAB_KK)('a join th
 
   it('is not what a closed terminal leads to, under nohup', async () => {
     const kk = await pauseKk('before-join');
-    const run = start(...add);
+    const run = spawnOn('bastion', ['nohup', 'nodejoin', ...add]);
     await kk.reached();
     for (let turn = 0; turn < 2; turn++) await run.kill('SIGHUP');
     await kk.resume();
