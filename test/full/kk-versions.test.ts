@@ -55,7 +55,7 @@ describe.skipIf(process.env.NODEJOIN_LAB_KK).each(releases)('kk %s', (release) =
     await writeFile('bastion', `${WORK_DIR}/kk-wrapper`, wrapper);
     await sh('bastion', 'chmod +x kk-wrapper');
     const config = await readConfig();
-    expect(errorIds(await add(1, 'host-d', '--kk', './kk-wrapper'))).toEqual(['kk-joined-nothing']);
+    expect(errorIds(await add(1, 'host-d', '--kk', './kk-wrapper', '--no-isolate'))).toEqual(['kk-joined-nothing']);
     expect([await nodeNames(), await readConfig()]).toEqual([NODES, config]);
   });
 

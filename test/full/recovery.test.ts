@@ -64,7 +64,9 @@ describe.runIf(profile === 'current')('recovery', () => {
   it("finishes after the config's disk fills up", async () => {
     await sh('bastion', 'mkdir -p /mnt/small; mount -t tmpfs -o size=1m none /mnt/small');
     try {
-      await sh('bastion', 'cp config-sample.yaml /mnt/small/');
+      // It fills its last page, so that any edit needs another.
+      const padded = `${original.padEnd(4095, '#')}\n`;
+      await writeFile('bastion', '/mnt/small/config-sample.yaml', padded);
       const elsewhere = [...add, '-f', '/mnt/small/config-sample.yaml', '--kk', `${WORK_DIR}/kk`];
       const kk = await pauseKk('after-join');
       const run = start(...elsewhere);
@@ -72,7 +74,7 @@ describe.runIf(profile === 'current')('recovery', () => {
       await exec('bastion', ['sh', '-c', 'cat /dev/zero >/mnt/small/filler']);
       await kk.resume();
       expect((await run.done).code).toBe(1);
-      expect(await sh('bastion', 'cat /mnt/small/config-sample.yaml; rm /mnt/small/filler')).toBe(original);
+      expect(await sh('bastion', 'cat /mnt/small/config-sample.yaml; rm /mnt/small/filler')).toBe(padded);
       await expectHeld('host-d');
       await expectExit(0, ...elsewhere);
       expect(await sh('bastion', 'cat /mnt/small/config-sample.yaml')).toContain('- host-d');

@@ -5,17 +5,16 @@ import { known } from '../../model/fact.js';
 import type { Peer } from '../../model/plan.js';
 import type { Problem } from '../../model/report.js';
 import type { Session } from '../../model/session.js';
-import { mustRun, type Shell } from '../../model/shell.js';
+import type { Shell } from '../../model/shell.js';
 import { sendFiles } from '../../transfer/send.js';
 import { unique } from '../../util/collections.js';
 import { hostPort, isLoopback } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
-import { readHosts, writeHosts } from '../hosts-file.js';
+import { readHosts, repointPods, writeHosts } from '../hosts-file.js';
 import { addressesOf, withAddresses, withBlock, withCompleteBlock, withoutPins } from '../hosts-text.js';
 import { apiRefusal } from '../reach-api.js';
 import type { Blueprint } from './blueprint.js';
 import { haproxyFiles } from './kubelet-files.js';
-import repointScript from './repoint-pods.sh';
 
 const haproxyStartMs = 60_000;
 
@@ -113,7 +112,8 @@ export async function settleEndpoint(
   }
   if (!balanced && (theirs.includes(current) || isLoopback(target))) return [];
   const address = balanced ? '127.0.0.1' : target;
-  if (current === address) return [];
+  // An earlier run may have been cut off before it got to the pods.
+  if (current === address) return repointPods(shell, host, 'all').then(() => []);
 
   // Not before the join: a placeholder Node has room for no pod, and a kubelet never retries one that it has refused.
   await sendFiles(shell, haproxyFiles(blueprint), { backup: { runId: session.run.id } });
@@ -123,7 +123,7 @@ export async function settleEndpoint(
       return unbalanced(`${blueprint.node} uses ${hostPort(address, port)}, which does not answer on ${shell.name}.`);
     await sleep(300, undefined, { signal: session.run.stop });
   }
-  await mustRun(shell, "update the pods' hosts files", repointScript, { args: [host, address] });
   await writeHosts(shell, withAddresses(text, host, [address]));
+  await repointPods(shell, host, 'all');
   return [];
 }

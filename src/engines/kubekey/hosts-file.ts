@@ -7,7 +7,7 @@ import { unique } from '../../util/collections.js';
 import { mapBounded } from '../../util/concurrency.js';
 import { hostPort } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
-import { readHosts, writeHosts } from '../hosts-file.js';
+import { readHosts, repointPods, writeHosts } from '../hosts-file.js';
 import script from '../hosts-file.sh';
 import { addressesOf, withAddresses, withCompleteBlock, withoutPins, withPins } from '../hosts-text.js';
 import { apiRefusal } from '../reach-api.js';
@@ -80,6 +80,7 @@ async function restoreOne(kk: Kk, name: string, onlyOwn: boolean): Promise<{ vis
         `${name}: ${endpoint.host} set back from ${listOf(now) || 'no entry'} to ${listOf(wanted) || 'no entry'}`,
       );
     }
+    await repointPods(shell, endpoint.host, 'since-kk-began');
     await mustRun(shell, 'remove the copy of /etc/hosts', script, { args: ['forget'] });
 
     const refusal = nodeOf(name, nodes) && (await refusalAt(kk, shell, endpoint.host));
@@ -122,5 +123,7 @@ export async function finishHostsFile(kk: Kk, name: string): Promise<boolean> {
     if (balanced) mended = withAddresses(mended, endpoint.host, ['127.0.0.1']);
   }
   if (mended !== text) await writeHosts(shell, mended);
+  // Its pods may have started while kk had the line elsewhere, as during a second run.
+  await repointPods(shell, endpoint.host, 'all');
   return balanced;
 }

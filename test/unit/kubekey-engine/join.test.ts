@@ -217,6 +217,7 @@ describe('the existing nodes', () => {
     for (const name of ['host-a', 'host-b', 'host-c']) {
       expect(place.machine(name).hosts).toBe(hostsFile(['host-a', 'host-b', 'host-c', 'host-d'], '127.0.0.1'));
       expect(place.machine(name).note).toBeUndefined();
+      expect(place.machine(name).repointed).toEqual([endpoint, expect.stringContaining('hosts-before-kk')]);
     }
   });
 

@@ -10,6 +10,7 @@ import hostsScript from '../../../src/engines/hosts-file.sh';
 import inspectScript from '../../../src/engines/kubekey/inspect.sh';
 import reachScript from '../../../src/engines/reach-api.sh';
 import retireScript from '../../../src/engines/kubekey/retire-unit.sh';
+import repointScript from '../../../src/engines/repoint-pods.sh';
 import { parseKubeKeyConfig } from '../../../src/kubekey-config/index.js';
 import { candidate, clusterSnapshot, hostFacts, peer } from '../../support/facts.js';
 
@@ -135,6 +136,7 @@ export function world({
     if (script.includes('99-nodejoin-hold.conf')) return ((host.heldBeforeKk ??= !has('runs') && args[1]), ok());
     if (env?.NODEJOIN_BACKUPS) return ((host.searchedForCredentials = args), ok());
     if (script.startsWith('cat ')) return ok(host.joinSettings);
+    if (script === repointScript) return ((host.repointed = args), ok());
     if (script === acceptedKeysScript) return ok(host.acceptedKeys);
     if (script.includes(retireScript)) return ok();
     if (script === reachScript)
