@@ -120,7 +120,10 @@ export async function finishJoins(
       const playbook = await playbookOf(invocation, session, spec.name);
       await runHooks(invocation, { ...session, playbook }, 'after-join', spec);
       const node = session.node(spec.name);
-      if (node) session.remember(await markJoined(session.api, node, spec));
+      const joined = node && (await markJoined(session.api, node, spec));
+      // A probe on a host whose Node has gone would tie its bridge to a range that the next Node will not get.
+      if (!joined) return session.refreshNodes();
+      session.remember(joined);
       if (inherits) await forgetInheritedMarks(session.api, spec.name);
     });
     finished.push(...done);
