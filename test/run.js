@@ -53,6 +53,7 @@ const has = (command) => spawnSync('sh', ['-c', `PATH=$PATH:/usr/sbin:/sbin comm
 const debianPackages = {
   shellcheck: 'shellcheck',
   socat: 'socat',
+  setfacl: 'acl',
   nft: 'nftables',
   ip: 'iproute2',
   curl: 'curl',

@@ -48,7 +48,7 @@ export async function join(kk: Kk, joiners: Joiner[], progress: Progress): Promi
   // At once, since a host that stays held may never be finished. For the others, `finish` sees that it worked.
   await mapBounded(joiners, async (joiner) => {
     const isOurs = !kk.session.run.kill.aborted && result.failures.has(nameOf(joiner));
-    const tidying = [removeAdminCopy(kk, joiner), isOurs && finishHostsFile(kk, nameOf(joiner))];
+    const tidying = [removeAdminCopy(kk, joiner), ...(isOurs ? [finishHostsFile(kk, nameOf(joiner))] : [])];
     await Promise.all(tidying).catch((error) => kk.session.run.log(String(error)));
   });
   result.problems.push(...(await turnedNotReady(kk, before)));
