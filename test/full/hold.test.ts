@@ -49,7 +49,12 @@ describe('the hold', () => {
     const report = await expectExit(1, ...args);
     expect([errorIds(report), report.hosts[0].state]).toEqual([['node-deleted'], 'abandoned']);
     expect((await comesBack()).spec.taints).toContainEqual(heldTaint);
-    expect(errorIds(await expectExit(4, 'verify', 'host-d'))).toContain('release-withheld');
+    // The new Node has another pod range, which the CNI's pod reads only as it starts.
+    await kubectl('delete', 'pods', '-A', '--field-selector', 'spec.nodeName=host-d', '--now');
+    const range = await waitFor(async () => (await findNode('host-d')).spec.podCIDR);
+    await waitFor(() => sh('host-d', `grep -F ${range.replace('.0/', '.1/')} /run/flannel/subnet.env`));
+    await expectExit(4, 'verify', 'host-d');
+    expect((await findNode('host-d')).spec.taints).toContainEqual(heldTaint);
 
     await expectExit(0, ...args);
     await expectReleased('host-d');
