@@ -1,6 +1,7 @@
 // Which of the nodes that failed `verify --cordon` may be taken out of service.
 import type { ClusterNode } from '../model/cluster.js';
 import type { Problem } from '../model/report.js';
+import { repels } from '../placement/selectors.js';
 import { listOf } from '../util/text.js';
 
 export interface FailedNode {
@@ -29,7 +30,7 @@ export function cordonWithheld(name: string, evidence: string, mend: string): Pr
 
 /** A control-plane node counts where it has no taint that keeps workloads off. */
 function takesWorkloads({ unschedulable, hold, controlPlane, taints }: ClusterNode): boolean {
-  return !unschedulable && !hold && !(controlPlane && taints.some(({ effect }) => effect !== 'PreferNoSchedule'));
+  return !unschedulable && !hold && !(controlPlane && taints.some(repels));
 }
 
 export function planCordons(nodes: ClusterNode[], failed: FailedNode[]): CordonPlan {

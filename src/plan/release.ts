@@ -1,6 +1,7 @@
 import type { Pod } from 'kubernetes-types/core/v1.js';
 import type { ClusterNode } from '../model/cluster.js';
 import type { ProbeResult, Problem } from '../model/report.js';
+import { fullName } from '../placement/pods.js';
 import { listOf } from '../util/text.js';
 import { ownerLabel } from '../verify/pods/ownership.js';
 
@@ -64,7 +65,7 @@ export function holdLost(name: string, pods: Pod[]): Problem {
   const landed = pods
     .filter(({ metadata }) => !metadata?.ownerReferences?.some(({ kind }) => kind === 'DaemonSet' || kind === 'Node'))
     .filter(({ metadata }) => !metadata?.labels?.[ownerLabel])
-    .map(({ metadata }) => `${metadata?.namespace}/${metadata?.name}`);
+    .map(fullName);
   return {
     id: 'hold-lost',
     severity: 'warning',

@@ -1,5 +1,6 @@
 import { lookup } from 'node:dns/promises';
 import { isIP } from 'node:net';
+import { mergedMarks } from '../../cluster/operator-marks.js';
 import { isBastion } from '../../host/bastion.js';
 import { invalidInput, NodejoinError } from '../../model/errors.js';
 import { known } from '../../model/fact.js';
@@ -119,8 +120,7 @@ async function observeHost(invocation: Invocation, session: OpenSession, name: s
       isBastion: isBastion(known(facts.system)),
       internalAddress,
       internalAddressV6,
-      labels,
-      taints: [...new Map(taints.map((taint) => [`${taint.key}:${taint.effect}`, taint])).values()],
+      ...mergedMarks({ labels, taints }),
     },
   };
 }

@@ -62,8 +62,8 @@ function noteWeakHold(invocation: Invocation, { cluster }: OpenSession): void {
 
 /** Adds the labels and taints of a dead Node that this plan deletes, or that an earlier run did. */
 export async function withInheritance(session: OpenSession, joiner: Joiner, actions: Action[] = []): Promise<Joiner> {
-  const kept = await readInheritedMarks(session.api, joiner.spec.name);
-  const [inherited = kept] = actions.flatMap(({ step }) => (step.kind === 'delete-node' && step.heir?.marks) || []);
+  const [bequeathed] = actions.flatMap(({ step }) => (step.kind === 'delete-node' && step.heir?.marks) || []);
+  const inherited = bequeathed ?? (await readInheritedMarks(session.api, joiner.spec.name));
   if (!inherited) return joiner;
   return { ...joiner, inherits: true, spec: { ...joiner.spec, ...mergedMarks(inherited, joiner.spec) } };
 }

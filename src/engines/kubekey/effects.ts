@@ -12,15 +12,15 @@ export function effectsOf(kk: Kk, { visited, spared }: Scope): string[] {
   const isKk4 = version.major === 4;
   const hosts = listOf(namesOf(visited));
   const workers = listOf(namesOf(visited.filter((host) => !isEssential(host))));
+  const { selectsLegacyIptables, timeServers, timezone } = setUpOf(kk);
   const setup = [
     'host name',
     'sysctls',
     'swap off',
     'firewall off',
     ...(version.major > 1 ? ['SELinux off'] : []),
-    ...(setUpOf(kk).selectsLegacyIptables ? ['iptables-legacy'] : []),
+    ...(selectsLegacyIptables ? ['iptables-legacy'] : []),
   ];
-  const { timeServers, timezone } = setUpOf(kk);
   const missed = [
     'the new names in /etc/hosts',
     ...(settings.customScripts.length > 0 ? ["the config's scripts"] : []),
