@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import type { Secret } from 'kubernetes-types/core/v1.js';
 import { messageOf } from '../model/errors.js';
 import type { KubeApi } from '../model/kube-api.js';
-import type { Problem } from '../model/report.js';
+import type { Problem } from '../model/problem.js';
 import type { Session } from '../model/session.js';
 import { mapBounded } from '../util/concurrency.js';
 

@@ -1,4 +1,4 @@
-import { decide, describeStanding, heldNames, type Decision } from '../expansion/decide.js';
+import { agendaOf, describeTurn, heldNames, type Agenda } from '../expansion/agenda.js';
 import { withNodes } from '../expansion/state.js';
 import { idleLine } from '../expansion/summary.js';
 import { isOpen, nextOpening, timeText } from '../expansion/windows.js';
@@ -25,22 +25,22 @@ function idle(invocation: Invocation, line: string): void {
   invocation.leavesNoRecord = true;
 }
 
-async function look(growth: Growth): Promise<Decision> {
+async function look(growth: Growth): Promise<Agenda> {
   const { nodes } = growth.session.cluster;
   const state = await changeState(growth, (before) => withNodes(before, nodes));
-  return decide({ inventory: growth.inventory, nodes, state, now: new Date() });
+  return agendaOf({ inventory: growth.inventory, nodes, state, now: new Date() });
 }
 
-async function dueNow(growth: Growth, { due, room }: Decision): Promise<string[]> {
+async function dueNow(growth: Growth, { due, room }: Agenda): Promise<string[]> {
   const [queue, names]: [string[], string[]] = [[...due], []];
   while (queue.length > 0 && names.length < room)
     names.push(...(await withoutFormerMembers(growth, queue.splice(0, room - names.length))));
   return names;
 }
 
-async function preview(invocation: Invocation, growth: Growth, decision: Decision, spare?: string): Promise<void> {
-  const { held, toFinish } = decision;
-  const joins = held.length > 0 ? [] : spare ? [spare] : await dueNow(growth, decision);
+async function preview(invocation: Invocation, growth: Growth, agenda: Agenda, spare?: string): Promise<void> {
+  const { held, toFinish } = agenda;
+  const joins = held.length > 0 ? [] : spare ? [spare] : await dueNow(growth, agenda);
   if (held.length > 0) note(invocation, `Nothing would be added before ${listOf(held)} had been verified.`);
   else if (growth.inventory.expansion.canary && joins.length > 1) {
     note(invocation, `${joins[0]} would go first, and ${listOf(joins.slice(1))} only if it is verified.`);
@@ -55,9 +55,9 @@ async function grow(invocation: Invocation, growth: Growth): Promise<void> {
   const { config } = session;
   const { held, toFinish } = await look(growth);
   if (toFinish.length > 0) await runAdd(invocation, growth, toFinish);
-  const decision = await look(growth);
-  if (decision.held.length === 0) {
-    const added = await addDue(invocation, growth, decision);
+  const agenda = await look(growth);
+  if (agenda.held.length === 0) {
+    const added = await addDue(invocation, growth, agenda);
     // What was just released has yet to take its share of the load.
     if (added === 0 && held.length === 0) await addSpare(invocation, growth, await look(growth));
   }
@@ -65,7 +65,7 @@ async function grow(invocation: Invocation, growth: Growth): Promise<void> {
   invocation.report.configDiff = diff || undefined;
 }
 
-function explainRest(invocation: Invocation, { session }: Growth, { standings, due, limit }: Decision): void {
+function explainRest(invocation: Invocation, { session }: Growth, { turns, due, limit }: Agenda): void {
   const { report, options } = invocation;
   const held = options.check ? [] : heldNames(session.cluster.nodes);
   if (held.length > 0) {
@@ -83,22 +83,22 @@ function explainRest(invocation: Invocation, { session }: Growth, { standings, d
   const why =
     held.length > 0 || report.hosts.some(({ outcome }) => !['ok', 'fixable'].includes(outcome)) ? '' : ` (${limit})`;
   if (left.length > 0) note(invocation, `Left for a later run${why}: ${listOf(left)}.`);
-  for (const [name, standing] of standings) {
-    if (standing.kind === 'backing-off') note(invocation, `${name}: ${describeStanding(standing)}.`);
+  for (const [name, standing] of turns) {
+    if (standing.kind === 'backing-off') note(invocation, `${name}: ${describeTurn(standing)}.`);
   }
 }
 
 async function run(invocation: Invocation, growth: Growth): Promise<void> {
-  const decision = await look(growth);
-  const hasWork = decision.held.length + decision.toFinish.length > 0 || (decision.due.length > 0 && decision.room > 0);
-  const wanted = hasWork ? undefined : await wantedSpares(growth, decision).next();
+  const agenda = await look(growth);
+  const hasWork = agenda.held.length + agenda.toFinish.length > 0 || (agenda.due.length > 0 && agenda.room > 0);
+  const wanted = hasWork ? undefined : await wantedSpares(growth, agenda).next();
   if (wanted?.done) return idle(invocation, idleLine(await look(growth), wanted.value));
 
   const { playbook } = growth.session;
   if (playbook.verify.jobs.length > 0) await (await import('../verify/index.js')).checkSmokeJobs(playbook);
   if (invocation.options.check) {
     if (wanted) note(invocation, wanted.value.why);
-    await preview(invocation, growth, decision, wanted?.value.name);
+    await preview(invocation, growth, agenda, wanted?.value.name);
   } else {
     // Only now, so that a timer's idle runs never turn an operator away. All is decided again under the lock.
     await growth.session.lock();

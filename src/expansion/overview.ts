@@ -4,7 +4,7 @@ import type { KubeKeyConfig, Role } from '../model/kubekey.js';
 import type { HostState, Report } from '../model/report.js';
 import type { Inventory } from '../model/settings.js';
 import { unique } from '../util/collections.js';
-import { decide, describeStanding, type Standing } from './decide.js';
+import { agendaOf, describeTurn, type Turn } from './agenda.js';
 import type { ExpansionState } from './state.js';
 
 /** Null means that the host is not in that place. */
@@ -46,17 +46,14 @@ function whyHeld({ name, hold, registered, unschedulable }: ClusterNode, reports
     : `not verified since run ${hold.run}; \`nodejoin verify ${name}\` says why`;
 }
 
-function drift({ config, node }: HostOverview, hasConfig: boolean, standing: Standing | undefined): string {
+function drift({ config, node }: HostOverview, hasConfig: boolean, turn: Turn | undefined): string {
   if (node && !config) return hasConfig ? 'missing from the config; `nodejoin add` lists it' : '';
   if (node?.address && config && /^[\d.]+$|:/.test(config.internalAddress) && node.address !== config.internalAddress) {
     return `the config says ${config.internalAddress}, but its Node has ${node.address}`;
   }
   if (node) return '';
   const listed = config?.roles.some((role) => role === 'worker' || role === 'control-plane');
-  const remarks = [
-    listed && 'listed but not joined, so kk would join it unchecked',
-    standing && describeStanding(standing),
-  ];
+  const remarks = [listed && 'listed but not joined, so kk would join it unchecked', turn && describeTurn(turn)];
   return remarks.filter(Boolean).join('; ');
 }
 
@@ -64,7 +61,7 @@ export function overviewOf({ inventory, config, nodes, state, reports, now }: So
   const byName = <T extends { name: string }>(items: T[] = []): Map<string, T> =>
     new Map(items.map((item) => [item.name, item]));
   const [wanted, listed, joined] = [byName(inventory?.hosts), byName(config?.hosts), byName(nodes)];
-  const standings = inventory && nodes && decide({ inventory, nodes, state, now }).standings;
+  const turns = inventory && nodes && agendaOf({ inventory, nodes, state, now }).turns;
   return unique([...listed.keys(), ...joined.keys(), ...wanted.keys()]).map((name) => {
     const [due, entry, node] = [wanted.get(name)?.due, listed.get(name), joined.get(name)];
     const { ready = false, registered = false, unschedulable = false, kubeletVersion = '', hold } = node ?? {};
@@ -78,6 +75,6 @@ export function overviewOf({ inventory, config, nodes, state, reports, now }: So
       remark: '',
     };
     if (node?.hold) return { ...host, remark: whyHeld(node, reports) };
-    return nodes ? { ...host, remark: drift(host, config !== undefined, standings?.get(name)) } : host;
+    return nodes ? { ...host, remark: drift(host, config !== undefined, turns?.get(name)) } : host;
   });
 }

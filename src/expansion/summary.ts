@@ -1,6 +1,6 @@
 import type { Outcome } from '../model/report.js';
 import { listOf } from '../util/text.js';
-import { describeStanding, type Decision } from './decide.js';
+import { describeTurn, type Agenda } from './agenda.js';
 
 /** How a run of `expand` ended, as the webhook gets it. Scripts rely on these fields. */
 export interface ExpansionEvent {
@@ -34,15 +34,15 @@ export function summaryOf({
 }
 
 /** The one line of a run that has nothing to do. */
-export function idleLine({ standings, due, limit, spares }: Decision, noSpareBecause: string | undefined): string {
-  const all = [...standings];
+export function idleLine({ turns, due, limit, spares }: Agenda, noSpareBecause: string | undefined): string {
+  const all = [...turns];
   const waiting = all.filter(([, { kind }]) => ['backing-off', 'former-member'].includes(kind));
-  const later = all.flatMap(([name, standing]) => (standing.kind === 'later' ? [[name, standing] as const] : []));
+  const later = all.flatMap(([name, turn]) => (turn.kind === 'later' ? [[name, turn] as const] : []));
   const next = later.sort(([, a], [, b]) => a.from.getTime() - b.from.getTime()).slice(0, 1);
   const cooling = spares.length === 0 && all.some(([, { kind }]) => kind === 'spare');
   const parts = [
     due.length > 0 ? `${limit} leaves no room for ${listOf(due, 3)}` : 'no host is due',
-    ...[...waiting, ...next].slice(0, 3).map(([name, standing]) => `${name}: ${describeStanding(standing)}`),
+    ...[...waiting, ...next].slice(0, 3).map(([name, turn]) => `${name}: ${describeTurn(turn)}`),
     cooling ? 'spares wait for the cool-down' : noSpareBecause,
   ];
   return `Nothing to do: ${parts.filter(Boolean).join('; ')}.`;

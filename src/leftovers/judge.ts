@@ -2,8 +2,9 @@ import type { ClusterSnapshot } from '../model/cluster.js';
 import { known, need, UnknownFact } from '../model/fact.js';
 import type { CniConfigFile } from '../model/facts.js';
 import type { Leftover } from '../model/leftovers.js';
-import type { Action, Assessment, Candidate, Verdict } from '../model/plan.js';
-import type { HostState, Severity, Skip } from '../model/report.js';
+import type { Action, Candidate } from '../model/plan.js';
+import type { Problem, Severity, Assessment, Skip } from '../model/problem.js';
+import type { HostState } from '../model/report.js';
 import { groupBy, unique } from '../util/collections.js';
 import { count, listOf } from '../util/text.js';
 import { components, type LeftoverFinding } from './components.js';
@@ -41,7 +42,7 @@ function cleaning({ removable }: Survey): Action {
   };
 }
 
-function staleVerdicts({ spec, facts }: ObservedHost, found: Survey, action: Action | undefined): Verdict[] {
+function staleProblems({ spec, facts }: ObservedHost, found: Survey, action: Action | undefined): Problem[] {
   const calicoName = need(facts.leftovers).calicoNodeName;
   return [...groupBy(found.removable, ({ finding }) => finding)].map(([id, items]) => {
     const leftovers = items.map(({ leftover }) => leftover);
@@ -58,7 +59,7 @@ function staleVerdicts({ spec, facts }: ObservedHost, found: Survey, action: Act
   });
 }
 
-function liveVolumes({ spec, facts }: ObservedHost): Verdict[] {
+function liveVolumes({ spec, facts }: ObservedHost): Problem[] {
   const { volumes } = kubeletMounts(need(facts.mounts), need(facts.leftovers).kubeletFolders);
   if (volumes.length === 0) return [];
   return [
@@ -74,15 +75,15 @@ function liveVolumes({ spec, facts }: ObservedHost): Verdict[] {
 }
 
 /** Trouble that is not provably a cluster's, or cannot be backed up, and so is left to the operator. */
-function leftToOperator({ spec, facts }: ObservedHost, cluster: ClusterSnapshot, found: Survey): Verdict[] {
-  const verdicts: Verdict[] = [];
+function leftToOperator({ spec, facts }: ObservedHost, cluster: ClusterSnapshot, found: Survey): Problem[] {
+  const problems: Problem[] = [];
   const taken = found.spared.find(
     ({ leftover }) =>
       leftover.component === cluster.cni.name && leftover.kind === 'link' && leftover.addresses.length > 0,
   );
   const rival = standaloneDaemon(cluster.cni.name, facts);
   if (rival) {
-    verdicts.push({
+    problems.push({
       id: 'stale-bridge',
       severity: 'error',
       summary: `${spec.name} runs a ${cluster.cni.name} of its own, whose links and rules the cluster's would take over.`,
@@ -90,7 +91,7 @@ function leftToOperator({ spec, facts }: ObservedHost, cluster: ClusterSnapshot,
       remedy: `Move what uses that network elsewhere, then stop and remove ${rival}.`,
     });
   } else if (taken) {
-    verdicts.push({
+    problems.push({
       id: taken.finding,
       severity: 'error',
       summary: `${cluster.cni.name} needs a link name that is in other use on ${spec.name}.`,
@@ -107,7 +108,7 @@ function leftToOperator({ spec, facts }: ObservedHost, cluster: ClusterSnapshot,
     .filter((config) => stays(config) && config.plugins.length > 0 && expected && config.file < expected)
     .sort((a, b) => (a.file < b.file ? -1 : 1));
   if (winner) {
-    verdicts.push({
+    problems.push({
       id: 'stale-cni-conf',
       // Multus is meant to come first, and hands pods on to the cluster's CNI.
       severity: winner.plugins[0]?.startsWith('multus') ? 'warning' : 'error',
@@ -118,7 +119,7 @@ function leftToOperator({ spec, facts }: ObservedHost, cluster: ClusterSnapshot,
   }
   const { bpfPins } = need(facts.leftovers);
   if (bpfPins.length > 0 && cluster.cni.name !== 'cilium') {
-    verdicts.push({
+    problems.push({
       id: 'stale-cilium-datapath',
       severity: 'error',
       summary: `Cilium's BPF programs are still loaded on ${spec.name}, and can take over service and DNS traffic.`,
@@ -126,11 +127,11 @@ function leftToOperator({ spec, facts }: ObservedHost, cluster: ClusterSnapshot,
       remedy: "Reboot the host, or run Cilium's own cleanup command on it.",
     });
   }
-  return verdicts;
+  return problems;
 }
 
 /** Facts that are missing could hide a live kubelet or a mounted volume, so nothing lifts this. */
-function unreadable(id: string, name: string, reason: string): Verdict {
+function unreadable(id: string, name: string, reason: string): Problem {
   return refusal(
     id,
     `Could not tell whether ${name} is safe to clean and join.`,
@@ -140,12 +141,12 @@ function unreadable(id: string, name: string, reason: string): Verdict {
 }
 
 /** For a host with a kubelet that cannot be placed: the one way to clean it is `--fix stale-kubelet-state`. */
-export function unknownStateVerdict(host: ObservedHost, cluster: ClusterSnapshot): Verdict {
+export function unknownStateProblem(host: ObservedHost, cluster: ClusterSnapshot): Problem {
   const { spec, facts } = host;
   try {
     const membership = need(facts.membership);
     const { credentials } = membership;
-    const verdict = refusal(
+    const problem = refusal(
       'stale-kubelet-state',
       `${spec.name} has a kubelet that may still serve another cluster.`,
       credentials
@@ -153,8 +154,8 @@ export function unknownStateVerdict(host: ObservedHost, cluster: ClusterSnapshot
         : 'A kubelet is running, and its credentials were not found.',
       'If that cluster is gone or no longer needs the host, run again with --fix stale-kubelet-state.',
     );
-    if (liveVolumes(host).length + dataAtRisk(spec.name, membership).length > 0) return verdict;
-    return { ...verdict, optIn: true, action: cleaning(survey(host, cluster)) };
+    if (liveVolumes(host).length + dataAtRisk(spec.name, membership).length > 0) return problem;
+    return { ...problem, optIn: true, action: cleaning(survey(host, cluster)) };
   } catch (error) {
     if (error instanceof UnknownFact) return unreadable('stale-kubelet-state', spec.name, error.message);
     throw error;
@@ -168,24 +169,24 @@ function assess(host: Candidate, cluster: ClusterSnapshot): Assessment {
     id: finding,
     reason: `Left alone: ${describeLeftover(leftover)}, which ${reason}.`,
   }));
-  // For `unknown`, the verdict of hostState carries the cleaning. One here would let it run without the flag.
+  // For `unknown`, the problem of hostState carries the cleaning. One here would let it run without the flag.
   const stale =
-    host.state === 'unknown' ? [] : staleVerdicts(host, found, blockers.length > 0 ? undefined : cleaning(found));
-  return { verdicts: [...blockers, ...stale, ...leftToOperator(host, cluster, found)], skipped };
+    host.state === 'unknown' ? [] : staleProblems(host, found, blockers.length > 0 ? undefined : cleaning(found));
+  return { problems: [...blockers, ...stale, ...leftToOperator(host, cluster, found)], skipped };
 }
 
-/** What earlier joins left on a host. The verdicts that cleaning settles share one action. */
+/** What earlier joins left on a host. The problems that cleaning settles share one action. */
 export function judgeLeftovers(host: Candidate, cluster: ClusterSnapshot): Assessment {
   const { spec, facts, state } = host;
   try {
     if (cleanable.includes(state)) return assess(host, cluster);
     // A clash is cleaned only once the dead Node is gone. A volume would stop that, so it is told beforehand.
-    return { verdicts: state === 'clash' ? liveVolumes(host) : [], skipped: [] };
+    return { problems: state === 'clash' ? liveVolumes(host) : [], skipped: [] };
   } catch (error) {
     if (!(error instanceof UnknownFact)) throw error;
     const alreadyRefused = state === 'unknown' || !known(facts.membership);
     return {
-      verdicts: alreadyRefused ? [] : [unreadable('leftovers-unreadable', spec.name, error.message)],
+      problems: alreadyRefused ? [] : [unreadable('leftovers-unreadable', spec.name, error.message)],
       skipped: [...Object.keys(findings), 'live-volume-mounts'].map((id) => ({ id, reason: error.message })),
     };
   }

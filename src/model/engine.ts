@@ -1,7 +1,7 @@
 import type { NodejoinError } from './errors.js';
 import type { HostFacts } from './facts.js';
-import type { Assessment, Candidate, EngineTraits, Peer } from './plan.js';
-import type { Problem } from './report.js';
+import type { Candidate, EngineTraits, Peer } from './plan.js';
+import type { Assessment, Problem } from './problem.js';
 import type { Progress } from './session.js';
 import type { EngineName } from './settings.js';
 

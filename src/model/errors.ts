@@ -1,4 +1,5 @@
-import type { Outcome, Problem } from './report.js';
+import type { Problem } from './problem.js';
+import type { Outcome } from './report.js';
 
 export interface ErrorDetails {
   /** Stable id. Where a finding id names the same fault, it is that id. */

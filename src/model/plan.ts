@@ -3,7 +3,7 @@ import type { ControlPlaneFact, FactName, HostFacts, ReferenceFact } from './fac
 import type { HostSpec } from './hosts.js';
 import type { KubeKeyConfig } from './kubekey.js';
 import type { Leftover } from './leftovers.js';
-import type { HostState, Problem, Skip } from './report.js';
+import type { HostState } from './report.js';
 import type { Playbook } from './settings.js';
 
 /** The runtimes that nodejoin can compare and install. */
@@ -34,7 +34,7 @@ export type Step =
 
 export type RuntimeStep = Extract<Step, { kind: 'runtime' }>;
 
-/** Several verdicts may carry the same action; a plan runs each id once, cleaning first and otherwise in order. */
+/** Several problems may carry the same action; a plan runs each id once, cleaning first and otherwise in order. */
 export interface Action {
   id: string;
   summary: string;
@@ -43,19 +43,6 @@ export interface Action {
   step: Step;
   /** Set by the planner: only warnings ask for it, so its failure does not stop the join. */
   optional?: boolean;
-}
-
-export interface Verdict extends Problem {
-  action?: Action;
-  /** The action runs only with `--fix ID`. */
-  optIn?: boolean;
-  /** Neither `--skip` nor a playbook can make this less than an error. */
-  unwaivable?: boolean;
-}
-
-export interface Assessment {
-  verdicts: Verdict[];
-  skipped: Skip[];
 }
 
 /** A host to add, as it was observed. */

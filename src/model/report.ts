@@ -1,31 +1,15 @@
 // What `--json` prints. Scripts rely on these fields: add to them, never rename.
 
+import type { Problem, Skip } from './problem.js';
+
 export const exitCodes = { ok: 0, failed: 1, invalid: 2, blocked: 3, unverified: 4, busy: 5, fixable: 6 } as const;
 
 export type Outcome = keyof typeof exitCodes | 'interrupted';
-export type Severity = 'error' | 'warning' | 'info';
 export type HostState = 'fresh' | 'abandoned' | 'half-joined' | 'held' | 'member' | 'clash' | 'foreign' | 'unknown';
 
-/** What a rule or a diagnosis says, before any plan is made for it. */
-export interface Problem {
-  id: string;
-  severity: Severity;
-  /** One sentence: what is wrong. */
-  summary: string;
-  /** What was seen, on both sides where there are two. */
-  evidence: string;
-  /** The next step. */
-  remedy: string;
-}
-
-export interface Finding extends Problem {
+/** A problem as it is reported: with the severity that the operator's policy gives it, and what became of its fix. */
+export interface Finding extends Pick<Problem, 'id' | 'severity' | 'summary' | 'evidence' | 'remedy'> {
   fix: 'none' | 'opt-in' | 'planned' | 'done' | 'failed';
-}
-
-/** A check that could not run. It never counts as a pass. */
-export interface Skip {
-  id: string;
-  reason: string;
 }
 
 export interface ActionRecord {
@@ -76,6 +60,6 @@ export function gravest(outcomes: Outcome[]): Outcome {
   return gravestFirst.find((outcome) => outcomes.includes(outcome)) ?? 'ok';
 }
 
-export function withoutFix(problem: Problem): Finding {
-  return { ...problem, fix: 'none' };
+export function withoutFix({ id, severity, summary, evidence, remedy }: Problem): Finding {
+  return { id, severity, summary, evidence, remedy, fix: 'none' };
 }

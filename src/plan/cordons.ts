@@ -1,6 +1,6 @@
 // Which of the nodes that failed `verify --cordon` may be taken out of service.
 import type { ClusterNode } from '../model/cluster.js';
-import type { Problem } from '../model/report.js';
+import type { Problem } from '../model/problem.js';
 import { repels } from '../placement/selectors.js';
 import { listOf } from '../util/text.js';
 

@@ -1,13 +1,13 @@
 import { describeMarks, operatorMarks, type Marks } from '../cluster/operator-marks.js';
 import { fingerprintsOf } from '../leftovers/authorities.js';
-import { unknownStateVerdict } from '../leftovers/judge.js';
+import { unknownStateProblem } from '../leftovers/judge.js';
 import { dataAtRisk, refusal } from '../leftovers/refusals.js';
 import type { ClusterNode, ClusterSnapshot } from '../model/cluster.js';
 import { known } from '../model/fact.js';
 import type { HostFacts } from '../model/facts.js';
 import type { HostSpec } from '../model/hosts.js';
 import type { MembershipFacts } from '../model/leftovers.js';
-import type { Verdict } from '../model/plan.js';
+import type { Problem } from '../model/problem.js';
 import type { HostState } from '../model/report.js';
 import { addressOf } from '../util/ip.js';
 
@@ -16,7 +16,7 @@ export interface Standing {
   /** The host's own Node, or for `clash` the one in its way. */
   node?: ClusterNode;
   /** Why the host cannot go on as it is. */
-  verdicts: Verdict[];
+  problems: Problem[];
 }
 
 interface Machine {
@@ -31,7 +31,7 @@ interface Machine {
 /** Where a host stands towards the cluster. Whatever may be alive is settled first, and doubt never permits cleaning. */
 export function hostState(spec: HostSpec, facts: HostFacts, cluster: ClusterSnapshot): Standing {
   const membership = known(facts.membership);
-  if (!membership) return { state: 'unknown', verdicts: [unknownStateVerdict({ spec, facts }, cluster)] };
+  if (!membership) return { state: 'unknown', problems: [unknownStateProblem({ spec, facts }, cluster)] };
 
   const links = known(facts.network)?.links ?? [];
   const machine: Machine = {
@@ -50,7 +50,7 @@ export function hostState(spec: HostSpec, facts: HostFacts, cluster: ClusterSnap
   if (own?.registered && (own.ready || credentials?.status !== 401)) return registered(machine, own);
 
   const foreign = [...dataAtRisk(spec.name, membership), ...otherCluster(machine, ourAuthority, cluster)];
-  if (foreign.length > 0) return { state: 'foreign', verdicts: foreign };
+  if (foreign.length > 0) return { state: 'foreign', problems: foreign };
 
   const rivals = cluster.nodes.filter(
     (node) => node === own || node.name === spec.name || node.addresses.includes(spec.internalAddress),
@@ -61,12 +61,12 @@ export function hostState(spec: HostSpec, facts: HostFacts, cluster: ClusterSnap
   const hasKubelet = credentials !== null || kubeletRunning;
 
   if (hasKubelet && !ourAuthority) {
-    const verdicts = [unknownStateVerdict({ spec, facts }, cluster), ...clashes];
-    return { state: 'unknown', node: inTheWay[0] ?? placeholder, verdicts };
+    const problems = [unknownStateProblem({ spec, facts }, cluster), ...clashes];
+    return { state: 'unknown', node: inTheWay[0] ?? placeholder, problems };
   }
-  if (clashes.length > 0) return { state: 'clash', node: inTheWay[0], verdicts: clashes };
-  if (placeholder) return { state: 'half-joined', node: placeholder, verdicts: [] };
-  return { state: hasKubelet ? 'abandoned' : 'fresh', verdicts: [] };
+  if (clashes.length > 0) return { state: 'clash', node: inTheWay[0], problems: clashes };
+  if (placeholder) return { state: 'half-joined', node: placeholder, problems: [] };
+  return { state: hasKubelet ? 'abandoned' : 'fresh', problems: [] };
 }
 
 function heldFor(machine: Machine, { hold }: ClusterNode): boolean {
@@ -100,7 +100,7 @@ function registered(machine: Machine, node: ClusterNode): Standing {
   const refused = (summary: string, remedy: string): Standing => ({
     state: 'member',
     node,
-    verdicts: [refusal('node-name-taken', summary, evidence, remedy)],
+    problems: [refusal('node-name-taken', summary, evidence, remedy)],
   });
 
   if (node.addresses.length > 0 && !sharesAddress(machine, node)) {
@@ -115,14 +115,14 @@ function registered(machine: Machine, node: ClusterNode): Standing {
       `Call it ${node.name}; to rename it, run "nodejoin remove ${node.name}" first.`,
     );
   }
-  return { state: node.hold ? 'held' : 'member', node, verdicts: [] };
+  return { state: node.hold ? 'held' : 'member', node, problems: [] };
 }
 
 function otherCluster(
   { spec, hostname, membership }: Machine,
   ourAuthority: boolean,
   { nodes }: ClusterSnapshot,
-): Verdict[] {
+): Problem[] {
   const { credentials } = membership;
   if (!credentials?.status) return [];
   // A kubelet that is still joining has a token and no name yet, so the API was asked for the host's own.
@@ -154,7 +154,7 @@ function bequest({ spec, uuid }: Machine, node: ClusterNode): Marks | undefined 
   return isSuccessor && describeMarks(marks).length > 0 ? marks : undefined;
 }
 
-function clash(machine: Machine, node: ClusterNode, first: boolean): Verdict {
+function clash(machine: Machine, node: ClusterNode, first: boolean): Problem {
   const { name, internalAddress } = machine.spec;
   const shared = node.name === name ? 'name' : node.addresses.includes(internalAddress) ? 'address' : 'credentials';
   const heldForAnother = typeof node.hold === 'object' && !heldFor(machine, node);

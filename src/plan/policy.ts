@@ -1,5 +1,6 @@
-import type { Action, Verdict } from '../model/plan.js';
-import type { Finding, Severity } from '../model/report.js';
+import type { Action } from '../model/plan.js';
+import type { Severity, Problem } from '../model/problem.js';
+import type { Finding } from '../model/report.js';
 
 /** What the operator allows, from flags and playbook together. */
 export interface Policy {
@@ -17,13 +18,13 @@ export interface Decision {
   blocked: boolean;
 }
 
-function severityOf({ id, severity, unwaivable }: Verdict, policy: Policy): Severity {
+function severityOf({ id, severity, unwaivable }: Problem, policy: Policy): Severity {
   if (unwaivable) return severity;
   const chosen = policy.severity[id] ?? severity;
   return chosen === 'error' && policy.skip.includes(id) ? 'warning' : chosen;
 }
 
-function fixOf({ id, action, optIn, unwaivable }: Verdict, policy: Policy): Finding['fix'] {
+function fixOf({ id, action, optIn, unwaivable }: Problem, policy: Policy): Finding['fix'] {
   if (!action || policy.noFix) return 'none';
   if (policy.fix.includes(id)) return 'planned';
   if (optIn) return 'opt-in';
@@ -35,17 +36,17 @@ function turnOf({ step }: Action): number {
   return step.kind === 'clean' ? 0 : step.kind === 'delete-node' ? 1 : 2;
 }
 
-export function decide(verdicts: Verdict[], policy: Policy): Decision {
+export function decide(problems: Problem[], policy: Policy): Decision {
   const findings = new Map<string, Finding>();
   const actions = new Map<string, Action>();
-  for (const verdict of verdicts) {
-    const { id, summary, evidence, remedy, action } = verdict;
-    const fix = fixOf(verdict, policy);
-    findings.set(`${id} ${summary}`, { id, severity: severityOf(verdict, policy), fix, summary, evidence, remedy });
+  for (const problem of problems) {
+    const { id, summary, evidence, remedy, action } = problem;
+    const fix = fixOf(problem, policy);
+    findings.set(`${id} ${summary}`, { id, severity: severityOf(problem, policy), fix, summary, evidence, remedy });
     if (action && fix === 'planned' && !actions.has(action.id)) actions.set(action.id, action);
   }
   const mendsError = ({ id }: Action): boolean =>
-    verdicts.some((verdict) => verdict.action?.id === id && severityOf(verdict, policy) === 'error');
+    problems.some((problem) => problem.action?.id === id && severityOf(problem, policy) === 'error');
   return {
     findings: [...findings.values()],
     actions: [...actions.values()]

@@ -1,18 +1,10 @@
 import type { Pod } from 'kubernetes-types/core/v1.js';
 import type { ClusterNode } from '../model/cluster.js';
-import type { ProbeResult, Problem } from '../model/report.js';
+import type { Problem } from '../model/problem.js';
 import { fullName } from '../placement/pods.js';
 import { listOf } from '../util/text.js';
+import type { Proof } from '../verify/index.js';
 import { ownerLabel } from '../verify/pods/ownership.js';
-
-export interface Proof {
-  probes: ProbeResult[];
-  /** Probes that healthy nodes cannot pass either. */
-  waived: string[];
-  problems: Problem[];
-  /** Ids of the errors that are shown to be the node's own. */
-  ownFaults: string[];
-}
 
 /** Why a held node may not be released, beyond what the diagnosis already says. Undefined if nothing stands in the way. */
 export function obstacleToRelease({ name, hold }: ClusterNode, proof: Proof): Problem | 'diagnosed' | undefined {

@@ -1,6 +1,6 @@
 import type { ClusterNode } from '../model/cluster.js';
 import type { Role } from '../model/kubekey.js';
-import type { Problem } from '../model/report.js';
+import type { Problem } from '../model/problem.js';
 import { listOf } from '../util/text.js';
 import type { Standing } from './host-state.js';
 
@@ -45,14 +45,14 @@ function judgeMachine({ name, node, machine, formerMachine }: RemovalFacts): Pro
   const isNodes =
     nodesMachine === machine.id &&
     (!node?.registered || node.addresses.some((address) => machine.addresses.includes(address)));
-  const isElsewhere = ['member', 'held'].includes(machine.state) && machine.verdicts.length > 0;
+  const isElsewhere = ['member', 'held'].includes(machine.state) && machine.problems.length > 0;
   if (!isElsewhere && !['foreign', 'unknown'].includes(machine.state) && (isNodes || !(node ?? formerMachine)))
     return [];
   return [
     error(
       'wrong-machine',
       `The machine that answers as ${name} is not provably that Node's.`,
-      machine.verdicts[0]?.evidence ?? `The Node's machine id is ${nodesMachine}, and the host's is ${machine.id}.`,
+      machine.problems[0]?.evidence ?? `The Node's machine id is ${nodesMachine}, and the host's is ${machine.id}.`,
       'Check its address. To drop the Node and the entry without touching the machine, use --unreachable.',
     ),
   ];

@@ -1,5 +1,5 @@
 import type { ClusterNode } from '../model/cluster.js';
-import type { Verdict } from '../model/plan.js';
+import type { Problem } from '../model/problem.js';
 import { fullName } from '../placement/pods.js';
 import { groupBy } from '../util/collections.js';
 import { count, listOf } from '../util/text.js';
@@ -11,10 +11,10 @@ export interface Consent {
   volumes: boolean;
 }
 
-function lossVerdicts({ name }: ClusterNode, { scratch, volumes, daemonData }: Cost, consent: Consent): Verdict[] {
-  const verdicts: Verdict[] = [];
+function lossProblems({ name }: ClusterNode, { scratch, volumes, daemonData }: Cost, consent: Consent): Problem[] {
+  const problems: Problem[] = [];
   if (volumes.length > 0) {
-    verdicts.push({
+    problems.push({
       id: 'local-volumes',
       severity: consent.volumes ? 'warning' : 'error',
       unwaivable: true,
@@ -26,7 +26,7 @@ function lossVerdicts({ name }: ClusterNode, { scratch, volumes, daemonData }: C
     });
   }
   if (daemonData.length > 0) {
-    verdicts.push({
+    problems.push({
       id: 'daemon-data',
       severity: 'warning',
       summary: `What DaemonSets keep on ${name} stays behind.`,
@@ -35,7 +35,7 @@ function lossVerdicts({ name }: ClusterNode, { scratch, volumes, daemonData }: C
     });
   }
   if (scratch.length > 0) {
-    verdicts.push({
+    problems.push({
       id: 'local-data',
       severity: consent.localData ? 'warning' : 'error',
       unwaivable: true,
@@ -46,13 +46,13 @@ function lossVerdicts({ name }: ClusterNode, { scratch, volumes, daemonData }: C
         : 'Move what matters, then run again with --delete-local-data.',
     });
   }
-  return verdicts;
+  return problems;
 }
 
-function placementVerdicts({ name, dead, hold }: ClusterNode, { stranded, isLastWorker }: Cost): Verdict[] {
-  const verdicts: Verdict[] = [];
+function placementProblems({ name, dead, hold }: ClusterNode, { stranded, isLastWorker }: Cost): Problem[] {
+  const problems: Problem[] = [];
   if (isLastWorker) {
-    verdicts.push({
+    problems.push({
       id: 'last-worker',
       severity: 'error',
       summary: `Removing ${name} leaves the cluster with no worker.`,
@@ -67,7 +67,7 @@ function placementVerdicts({ name, dead, hold }: ClusterNode, { stranded, isLast
       const names = group.map(({ pod }) => fullName(pod));
       return `${listOf(names, Infinity)} (${why})`;
     });
-    verdicts.push({
+    problems.push({
       id: 'pods-stranded',
       severity: isHarmless ? 'warning' : 'error',
       summary: `${count(stranded.length, 'pod')} of ${name} would have nowhere to go.`,
@@ -75,10 +75,10 @@ function placementVerdicts({ name, dead, hold }: ClusterNode, { stranded, isLast
       remedy: `Make room on other nodes, or change those workloads.${isHarmless ? '' : ' To leave them Pending, use --skip pods-stranded.'}`,
     });
   }
-  return verdicts;
+  return problems;
 }
 
-function budgetVerdicts({ name }: ClusterNode, { budgets }: Cost): Verdict[] {
+function budgetProblems({ name }: ClusterNode, { budgets }: Cost): Problem[] {
   return [...groupBy(budgets, ({ forbids }) => forbids)].map(([forbids, group]) => ({
     id: 'disruption-budget',
     severity: forbids ? 'error' : 'warning',
@@ -92,6 +92,6 @@ function budgetVerdicts({ name }: ClusterNode, { budgets }: Cost): Verdict[] {
   }));
 }
 
-export function judgeCost(node: ClusterNode, cost: Cost, consent: Consent): Verdict[] {
-  return [...lossVerdicts(node, cost, consent), ...placementVerdicts(node, cost), ...budgetVerdicts(node, cost)];
+export function judgeCost(node: ClusterNode, cost: Cost, consent: Consent): Problem[] {
+  return [...lossProblems(node, cost, consent), ...placementProblems(node, cost), ...budgetProblems(node, cost)];
 }

@@ -1,4 +1,5 @@
-import type { Finding, Skip } from '../model/report.js';
+import type { Skip } from '../model/problem.js';
+import type { Finding } from '../model/report.js';
 import { hanging, type Style } from './style.js';
 
 const fixNotes: Record<Finding['fix'], (id: string) => string> = {

@@ -1,4 +1,5 @@
-import type { Finding, HostReport, Report, Skip } from '../model/report.js';
+import type { Skip } from '../model/problem.js';
+import type { Finding, HostReport, Report } from '../model/report.js';
 
 interface Case {
   name: string;

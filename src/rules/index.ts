@@ -1,4 +1,5 @@
-import type { Assessment, ClusterContext, HostContext } from '../model/plan.js';
+import type { ClusterContext, HostContext } from '../model/plan.js';
+import type { Assessment } from '../model/problem.js';
 import { configDrift } from './cluster/config-drift.js';
 import { controlPlaneRules } from './cluster/control-plane.js';
 import { nodeRules } from './cluster/nodes.js';

@@ -1,8 +1,8 @@
 import { UnknownFact } from '../model/fact.js';
-import type { Assessment, HostContext, Verdict } from '../model/plan.js';
-import type { Severity } from '../model/report.js';
+import type { HostContext } from '../model/plan.js';
+import type { Problem, Assessment, Severity } from '../model/problem.js';
 
-export type Judgement = Omit<Verdict, 'id'>;
+export type Judgement = Omit<Problem, 'id'>;
 
 /** One finding: its id, and a pure check that gives its severity, words and fix. */
 export interface Rule<Context = HostContext> {
@@ -11,11 +11,11 @@ export interface Rule<Context = HostContext> {
 }
 
 export function judge<Context>(rules: Rule<Context>[], context: Context): Assessment {
-  const assessment: Assessment = { verdicts: [], skipped: [] };
+  const assessment: Assessment = { problems: [], skipped: [] };
   for (const rule of rules) {
     try {
       const judgement = rule.check(context);
-      if (judgement) assessment.verdicts.push({ id: rule.id, ...judgement });
+      if (judgement) assessment.problems.push({ id: rule.id, ...judgement });
     } catch (error) {
       if (!(error instanceof UnknownFact)) throw error;
       assessment.skipped.push({ id: rule.id, reason: error.message });

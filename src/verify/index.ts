@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { NodejoinError, messageOf, problemFrom } from '../model/errors.js';
-import type { ProbeResult, Problem } from '../model/report.js';
+import type { Problem } from '../model/problem.js';
+import type { ProbeResult } from '../model/report.js';
 import type { Progress, Session } from '../model/session.js';
 import type { Playbook } from '../model/settings.js';
 import { listOf } from '../util/text.js';
@@ -24,7 +25,8 @@ export interface VerifyOptions {
   progress: Progress;
 }
 
-export interface NodeVerdict {
+/** What the probes of one node have shown. */
+export interface Proof {
   probes: ProbeResult[];
   /** Probes that did not pass and are not held against the node. */
   waived: string[];
@@ -34,7 +36,7 @@ export interface NodeVerdict {
 }
 
 export interface VerifyResult {
-  nodes: Map<string, NodeVerdict>;
+  nodes: Map<string, Proof>;
   clusterProblems: Problem[];
   evidenceArchive?: string;
 }
@@ -67,17 +69,17 @@ async function examine(
   name: string,
   peerNames: string[],
   jobs: SmokeJob[],
-): Promise<Examination & Pick<NodeVerdict, 'ownFaults'>> {
+): Promise<Examination & Pick<Proof, 'ownFaults'>> {
   verification.signal.throwIfAborted();
   const site = verification.site(name);
   site.start().catch(() => undefined);
   const peers = new Peers(verification, peerNames);
   const subject = { name, site, peers };
-  const proof = await prove(verification, subject);
-  let evidence = await withSmokeJobs(verification, await plainEvidence(verification, subject, proof), jobs);
+  const probing = await prove(verification, subject);
+  let evidence = await withSmokeJobs(verification, await plainEvidence(verification, subject, probing), jobs);
   if (!evidence.observations.every(isProved)) {
     verification.progress(`${name}: looking for the cause`);
-    evidence = await investigate(verification, subject, proof.round, evidence);
+    evidence = await investigate(verification, subject, probing.round, evidence);
   }
   const ownFaults: string[] = [];
   // Events and logs are other programs' words, and go into the report.
@@ -89,11 +91,7 @@ async function examine(
   return { evidence, problems, ownFaults };
 }
 
-function verdictOf({
-  evidence: { observations },
-  problems,
-  ownFaults,
-}: Awaited<ReturnType<typeof examine>>): NodeVerdict {
+function proofOf({ evidence: { observations }, problems, ownFaults }: Awaited<ReturnType<typeof examine>>): Proof {
   return {
     probes: observations.map(({ id, result, detail }) => ({ id, result, detail: scrub(detail) })),
     waived: observations.filter(({ waived }) => waived).map(({ id }) => id),
@@ -103,7 +101,7 @@ function verdictOf({
 }
 
 /** For a node that could not be examined at all, such as one whose Node was deleted meanwhile. */
-function unexamined(ids: string[], error: NodejoinError): NodeVerdict {
+function unexamined(ids: string[], error: NodejoinError): Proof {
   return {
     probes: ids.map((id) => ({ id, result: 'skip', detail: error.message })),
     waived: [],
@@ -158,7 +156,7 @@ export async function verifyNodes(session: Session, nodes: string[], options: Ve
   const examined = outcomes.flatMap((outcome) => (outcome.status === 'fulfilled' ? outcome.value : []));
   outcomes.forEach((outcome, index) => {
     const name = nodes[index] as string;
-    if (outcome.status === 'fulfilled') result.nodes.set(name, verdictOf(outcome.value));
+    if (outcome.status === 'fulfilled') result.nodes.set(name, proofOf(outcome.value));
     else if (outcome.reason instanceof NodejoinError)
       result.nodes.set(name, unexamined(verification.ids, outcome.reason));
     else throw outcome.reason;

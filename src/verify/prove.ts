@@ -14,7 +14,7 @@ const runningLimitMs = 45_000;
 // How long a pod from before the CNI was ready gets, before a new one takes its place.
 const earlyPodMs = 5000;
 
-export interface Proof {
+export interface Probing {
   round: Round;
   /** How long the node was Ready while its pods could not work. */
   readyEarlyMs: number;
@@ -48,7 +48,7 @@ function deservesNewPod(round: Round, starting: boolean, failingMs: number): boo
 }
 
 /** Probes a node again and again, until all passes, a failure has settled or time is up. */
-export async function prove(verification: Verification, subject: Subject): Promise<Proof> {
+export async function prove(verification: Verification, subject: Subject): Promise<Probing> {
   const { session, starting, progress } = verification;
   const { timeoutMs } = session.playbook.verify;
   const deadline = Date.now() + (starting ? timeoutMs : Math.min(timeoutMs, runningLimitMs));

@@ -1,4 +1,4 @@
-import { decide } from '../../expansion/decide.js';
+import { agendaOf } from '../../expansion/agenda.js';
 import { writeMetrics, type Metrics } from '../../expansion/metrics.js';
 import { summaryOf, type ExpansionEvent } from '../../expansion/summary.js';
 import { keepUnannounced, readUnannounced } from '../../expansion/unannounced.js';
@@ -20,8 +20,8 @@ function standingOf(growth: Growth | undefined): Pick<ExpansionEvent, 'held' | '
   if (!growth?.state) return { held: [], failed: [], metrics: {} };
   const { inventory, state, session } = growth;
   const { nodes } = session.cluster;
-  const { held, standings } = decide({ inventory, nodes, state, now: new Date() });
-  const kindOf = (name: string): string => standings.get(name)?.kind ?? 'manual';
+  const { held, turns } = agendaOf({ inventory, nodes, state, now: new Date() });
+  const kindOf = (name: string): string => turns.get(name)?.kind ?? 'manual';
   const outside = inventory.hosts.filter(({ name }) =>
     ['backing-off', 'unfinished', 'due', 'spare'].includes(kindOf(name)),
   );

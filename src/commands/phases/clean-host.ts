@@ -1,7 +1,8 @@
 import { deleteDeadNode } from '../../cluster/inherited-marks.js';
 import { cleanUp } from '../../leftovers/clean-up.js';
 import { refusal } from '../../leftovers/refusals.js';
-import type { Action, Assessment } from '../../model/plan.js';
+import type { Action } from '../../model/plan.js';
+import type { Assessment } from '../../model/problem.js';
 import type { HostState } from '../../model/report.js';
 import { afterFixing } from '../../plan/policy.js';
 import { assessStanding } from '../../plan/standing.js';
@@ -15,7 +16,7 @@ function liveMember(name: string): Assessment {
   const remedy = `To take it out of the cluster, run "nodejoin remove ${name}".`;
   const evidence = "Its kubelet's credentials find its Node.";
   return {
-    verdicts: [refusal('live-member', `${name} is a node of this cluster, and is never cleaned.`, evidence, remedy)],
+    problems: [refusal('live-member', `${name} is a node of this cluster, and is never cleaned.`, evidence, remedy)],
     skipped: [],
   };
 }
@@ -27,13 +28,13 @@ export function judgeCleaning(
   { spec, facts }: Observed,
 ): Judgement & { state: HostState } {
   const standing = assessStanding(spec, facts, session.cluster);
-  const { state, verdicts } = standing;
+  const { state, problems } = standing;
   const judgement = judgementOf(invocation, session, [
     state === 'member' || state === 'held' ? liveMember(spec.name) : standing,
   ]);
   // An error that only the operator can mend does not stop the rest; a refusal stops it all.
   const isRefused = judgement.findings.some(
-    ({ id, fix }) => fix !== 'planned' && verdicts.some((verdict) => verdict.id === id && verdict.unwaivable),
+    ({ id, fix }) => fix !== 'planned' && problems.some((problem) => problem.id === id && problem.unwaivable),
   );
   return { ...judgement, state, actions: isRefused ? [] : judgement.actions };
 }

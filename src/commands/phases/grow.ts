@@ -1,5 +1,5 @@
 import type { Pod } from 'kubernetes-types/core/v1.js';
-import { batchSize, heldNames, type Decision } from '../../expansion/decide.js';
+import { batchSize, heldNames, type Agenda } from '../../expansion/agenda.js';
 import { demandOf, openReliefs } from '../../expansion/reliefs.js';
 import { podsFor, reasonToJoin, shortageOf } from '../../expansion/shortage.js';
 import {
@@ -127,7 +127,7 @@ async function addBatch(invocation: Invocation, growth: Growth, names: string[])
 }
 
 /** A canary, then batches. Gives the number of hosts that the engine ran for. */
-export async function addDue(invocation: Invocation, growth: Growth, { due, room }: Decision): Promise<number> {
+export async function addDue(invocation: Invocation, growth: Growth, { due, room }: Agenda): Promise<number> {
   const queue = [...due];
   let [attempted, oneVerified] = [0, false];
   while (queue.length > 0 && attempted < room && mayGoOn(invocation, growth)) {
@@ -150,7 +150,7 @@ interface WantedSpare {
 /** Yields each spare that would relieve the cluster, and ends with the reason why there is no other. */
 export async function* wantedSpares(
   growth: Growth,
-  { spares, room, limit }: Decision,
+  { spares, room, limit }: Agenda,
 ): AsyncGenerator<WantedSpare, string | undefined> {
   const { session, inventory } = growth;
   if (spares.length === 0) return undefined;
@@ -184,10 +184,10 @@ export async function* wantedSpares(
 }
 
 /** Joins at most one spare. */
-export async function addSpare(invocation: Invocation, growth: Growth, decision: Decision): Promise<void> {
+export async function addSpare(invocation: Invocation, growth: Growth, agenda: Agenda): Promise<void> {
   const { session } = growth;
   const { lastSpareAt, lastSpare } = growth.state ?? {};
-  for await (const { name, why, reliefs } of wantedSpares(growth, decision)) {
+  for await (const { name, why, reliefs } of wantedSpares(growth, agenda)) {
     if (!mayGoOn(invocation, growth)) return;
     note(invocation, why);
     const record = (coolDown: Pick<ExpansionState, 'lastSpareAt' | 'lastSpare'>): Promise<unknown> =>

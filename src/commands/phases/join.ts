@@ -1,10 +1,11 @@
-import { markEngineDone, markJoined } from '../../cluster/hold.js';
 import { isHeldInFull } from '../../cluster/hold-marks.js';
+import { markEngineDone, markJoined } from '../../cluster/hold.js';
 import { forgetInheritedMarks } from '../../cluster/inherited-marks.js';
 import { freeKubelet } from '../../engines/kubelet-hold.js';
 import type { Engine, Joiner, JoinResult } from '../../model/engine.js';
 import { explained, NodejoinError } from '../../model/errors.js';
-import { withoutFix, type Problem } from '../../model/report.js';
+import type { Problem } from '../../model/problem.js';
+import { withoutFix } from '../../model/report.js';
 import type { Progress } from '../../model/session.js';
 import { groupBy } from '../../util/collections.js';
 import { mapBounded } from '../../util/concurrency.js';

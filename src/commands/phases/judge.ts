@@ -1,10 +1,10 @@
 import { keptOffBy } from '../../cluster/hold-marks.js';
 import type { Engine, Joiner } from '../../model/engine.js';
-import type { Assessment, ClusterContext, Verdict } from '../../model/plan.js';
-import type { Skip } from '../../model/report.js';
-import { testPaths } from '../../paths/test-paths.js';
+import type { ClusterContext } from '../../model/plan.js';
+import type { Skip, Assessment, Problem } from '../../model/problem.js';
 import { decide, type Decision } from '../../plan/policy.js';
 import { assessStanding } from '../../plan/standing.js';
+import { testReachability } from '../../reachability/test-reachability.js';
 import { judgeHost } from '../../rules/index.js';
 import { listOf } from '../../util/text.js';
 import type { Invocation } from '../invocation.js';
@@ -39,14 +39,14 @@ export function judgementOf(
 ): Judgement {
   return {
     ...decide(
-      parts.flatMap((part) => part?.verdicts ?? []),
+      parts.flatMap((part) => part?.problems ?? []),
       policyOf(options, session.playbook),
     ),
     skipped: parts.flatMap((part) => part?.skipped ?? []),
   };
 }
 
-function taintVerdicts({ spec }: Joiner, { cluster }: ClusterContext): Verdict[] {
+function taintProblems({ spec }: Joiner, { cluster }: ClusterContext): Problem[] {
   return spec.taints.flatMap((taint) => {
     const keptOff = keptOffBy(taint, cluster.daemonSets).map(({ name }) => name);
     if (keptOff.length === 0) return [];
@@ -66,15 +66,15 @@ export async function assessHosts(
   context: ClusterContext,
   hosts: Joiner[],
 ): Promise<Map<string, Assessment[]>> {
-  const paths = await testPaths(session, hosts, context.engine);
+  const paths = await testReachability(session, hosts, context.engine);
   return new Map(
     hosts.map((host) => [
       host.spec.name,
       [
         assessStanding(host.spec, host.facts, session.cluster),
         judgeHost({ ...context, host, reference: host.reference }),
-        { verdicts: taintVerdicts(host, context), skipped: [] },
-        paths.get(host.spec.name) ?? { verdicts: [], skipped: [] },
+        { problems: taintProblems(host, context), skipped: [] },
+        paths.get(host.spec.name) ?? { problems: [], skipped: [] },
       ],
     ]),
   );

@@ -3,7 +3,8 @@ import { heldTaint, keptOffBy } from '../../cluster/hold-marks.js';
 import { readInheritedMarks } from '../../cluster/inherited-marks.js';
 import { describeMarks, mergedMarks } from '../../cluster/operator-marks.js';
 import type { Engine, EngineCheck, Joiner } from '../../model/engine.js';
-import type { Action, Assessment } from '../../model/plan.js';
+import type { Action } from '../../model/plan.js';
+import type { Assessment } from '../../model/problem.js';
 import type { ActionRecord, Finding, HostReport } from '../../model/report.js';
 import { judgeCluster } from '../../rules/index.js';
 import { mapBounded } from '../../util/concurrency.js';
@@ -15,7 +16,7 @@ import { assessHosts, contextOf, judgementOf, type Judgement } from './judge.js'
 
 export interface PlannedJoin extends Joiner {
   actions: Action[];
-  /** The engine's own verdicts, which hold for the whole run. */
+  /** The engine's own problems, which hold for the whole run. */
   engineAssessment: Assessment | undefined;
 }
 

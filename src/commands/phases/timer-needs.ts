@@ -1,6 +1,6 @@
 // What works in the operator's shell and would not under a timer.
 import { lengthMs } from '../../expansion/windows.js';
-import type { Problem } from '../../model/report.js';
+import type { Problem } from '../../model/problem.js';
 import type { Inventory, InventoryLogin, SecretRef } from '../../model/settings.js';
 import { keySources, openKey } from '../../ssh/keys.js';
 import { targetOf } from '../../ssh/target.js';

@@ -4,7 +4,7 @@ import { programCopies } from '../../host/runtime/layout.js';
 import type { EngineCheck, Joiner } from '../../model/engine.js';
 import { messageOf } from '../../model/errors.js';
 import { known } from '../../model/fact.js';
-import type { Assessment, Verdict } from '../../model/plan.js';
+import type { Problem, Assessment } from '../../model/problem.js';
 import type { Session } from '../../model/session.js';
 import { obstaclesOn } from '../../transfer/runnable.js';
 import { mapBounded } from '../../util/concurrency.js';
@@ -15,9 +15,9 @@ import { caHashes } from './join-config.js';
 import type { References } from './references.js';
 import { lacksRuntime, runtimeStepFor } from './runtime.js';
 
-function judgeCluster({ cluster }: Session): Verdict[] {
+function judgeCluster({ cluster }: Session): Problem[] {
   const { host } = cluster.endpoint;
-  const unusable = (summary: string, evidence: string, remedy: string): Verdict[] => [
+  const unusable = (summary: string, evidence: string, remedy: string): Problem[] => [
     { id: 'cluster-info-unusable', severity: 'error', summary, evidence, remedy },
   ];
   if (caHashes(cluster.caCertificate).length === 0) {
@@ -37,11 +37,11 @@ function judgeCluster({ cluster }: Session): Verdict[] {
   return [];
 }
 
-export function judgeReference({ spec, facts, reference }: Joiner, blueprint: Blueprint): Verdict[] {
+export function judgeReference({ spec, facts, reference }: Joiner, blueprint: Blueprint): Problem[] {
   const arch = known(facts.system)?.arch;
   const { name } = reference.node;
   if (arch && arch !== reference.node.arch) {
-    const verdict: Verdict = {
+    const problem: Problem = {
       id: 'reference-arch-differs',
       severity: 'error',
       unwaivable: true,
@@ -49,20 +49,20 @@ export function judgeReference({ spec, facts, reference }: Joiner, blueprint: Bl
       evidence: `${spec.name}: ${arch}; ${name}: ${reference.node.arch}`,
       remedy: `Add the first ${arch} node with --engine kubekey; later ones can be copied from it.`,
     };
-    return [verdict];
+    return [problem];
   }
   const has = [...blueprint.programs.map(({ to }) => to), ...blueprint.files.map(({ path }) => path)].map((path) =>
     basename(path),
   );
   const missing = ['kubelet', 'kubeadm', 'kubelet.service'].filter((file) => !has.includes(file));
-  const verdict: Verdict = {
+  const problem: Problem = {
     id: 'reference-incomplete',
     severity: 'error',
     summary: `${name} has no ${listOf(missing)} to copy.`,
     evidence: `Looked for on the PATH and among the systemd units of ${name}.`,
     remedy: "Name a node that kubeadm joined as the playbook's reference.",
   };
-  return missing.length > 0 ? [verdict] : [];
+  return missing.length > 0 ? [problem] : [];
 }
 
 async function judgePrograms(
@@ -70,7 +70,7 @@ async function judgePrograms(
   references: References,
   joiner: Joiner,
   blueprint: Blueprint,
-): Promise<Verdict[]> {
+): Promise<Problem[]> {
   const { spec, facts, reference } = joiner;
   const [shell, needs] = await Promise.all([session.shell(spec.name), references.needs(reference)]);
   const [step, own, theirs] = [
@@ -95,7 +95,7 @@ async function judgePrograms(
   // A runtime that came from a package may be had from one again.
   const certain =
     ofKubernetes.length > 0 || !(session.playbook.packageFolder ?? (step && theirs?.[step.name]?.ownedBy));
-  const verdict: Verdict = {
+  const problem: Problem = {
     id: 'binary-incompatible',
     severity: certain ? 'error' : 'warning',
     summary: certain
@@ -105,33 +105,33 @@ async function judgePrograms(
     remedy:
       'Install what is missing, name a reference node with the same system in the playbook, or use --engine kubekey.',
   };
-  return [verdict];
+  return [problem];
 }
 
-async function assess(session: Session, references: References, joiner: Joiner): Promise<Verdict[]> {
+async function assess(session: Session, references: References, joiner: Joiner): Promise<Problem[]> {
   try {
     const blueprint = await references.blueprint(joiner.reference);
     const unfit = judgeReference(joiner, blueprint);
     return unfit.length > 0 ? unfit : await judgePrograms(session, references, joiner, blueprint);
   } catch (error) {
-    const verdict: Verdict = {
+    const problem: Problem = {
       id: 'reference-incomplete',
       severity: 'error',
       summary: `${joiner.reference.node.name} and ${joiner.spec.name} could not be compared.`,
       evidence: messageOf(error),
       remedy: "Mend that, or name another node as the playbook's reference.",
     };
-    return [verdict];
+    return [problem];
   }
 }
 
 export async function check(session: Session, references: References, joiners: Joiner[]): Promise<EngineCheck> {
   const hosts = await mapBounded(joiners, async (joiner): Promise<[string, Assessment]> => [
     joiner.spec.name,
-    { verdicts: await assess(session, references, joiner), skipped: [] },
+    { problems: await assess(session, references, joiner), skipped: [] },
   ]);
   return {
-    cluster: { verdicts: judgeCluster(session), skipped: [] },
+    cluster: { problems: judgeCluster(session), skipped: [] },
     hosts: new Map(hosts),
     effects: ['Nothing changes on any existing node.'],
   };

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { NodejoinError } from '../../model/errors.js';
 import type { Joiner } from '../../model/engine.js';
+import { NodejoinError } from '../../model/errors.js';
 import { known } from '../../model/fact.js';
 import type { Peer } from '../../model/plan.js';
-import type { Problem } from '../../model/report.js';
+import type { Problem } from '../../model/problem.js';
 import type { Session } from '../../model/session.js';
 import type { Shell } from '../../model/shell.js';
 import { sendFiles } from '../../transfer/send.js';

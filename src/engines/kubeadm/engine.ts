@@ -3,7 +3,7 @@ import type { Engine, Joiner } from '../../model/engine.js';
 import { known } from '../../model/fact.js';
 import { workerLabel } from '../../model/kubekey.js';
 import type { EngineTraits, Peer } from '../../model/plan.js';
-import type { Problem } from '../../model/report.js';
+import type { Problem } from '../../model/problem.js';
 import type { Session } from '../../model/session.js';
 import { groupBy } from '../../util/collections.js';
 import { mapBounded } from '../../util/concurrency.js';

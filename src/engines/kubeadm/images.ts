@@ -2,7 +2,7 @@ import type { ClusterSnapshot } from '../../model/cluster.js';
 import type { Joiner } from '../../model/engine.js';
 import { messageOf } from '../../model/errors.js';
 import { known } from '../../model/fact.js';
-import type { Problem } from '../../model/report.js';
+import type { Problem } from '../../model/problem.js';
 import type { Progress, Session } from '../../model/session.js';
 import { mustRun, type Shell } from '../../model/shell.js';
 import { inTurnAt, runFed } from '../../transfer/relay.js';

@@ -4,7 +4,7 @@ import { installRuntime } from '../../host/runtime/install.js';
 import { registryTrust } from '../../host/runtime/settings.js';
 import type { Joiner, JoinResult } from '../../model/engine.js';
 import { explained, NodejoinError } from '../../model/errors.js';
-import type { Problem } from '../../model/report.js';
+import type { Problem } from '../../model/problem.js';
 import type { Progress, Session } from '../../model/session.js';
 import type { Shell } from '../../model/shell.js';
 import { sendFiles } from '../../transfer/send.js';

@@ -2,7 +2,7 @@ import type { Pod } from 'kubernetes-types/core/v1.js';
 import type { EngineCheck, Joiner } from '../../model/engine.js';
 import { explained, hasCode, messageOf, problemFrom } from '../../model/errors.js';
 import type { ConfigHost } from '../../model/kubekey.js';
-import type { Assessment, Verdict } from '../../model/plan.js';
+import type { Assessment, Problem } from '../../model/problem.js';
 import { hostKeyUnconfirmed } from '../../ssh/host-trust.js';
 import { mapBounded } from '../../util/concurrency.js';
 import { runLocal } from '../../util/local-process.js';
@@ -37,7 +37,7 @@ export async function check(kk: Kk, joiners: Joiner[]): Promise<EngineCheck> {
   const unlisted = version.major < 4 && supported.length === 0;
   return {
     cluster: {
-      verdicts: [
+      problems: [
         ...judgeSetup(kk, joiners, supported),
         ...bastion,
         ...balancer,
@@ -78,7 +78,7 @@ async function assess(kk: Kk, joiner: Joiner): Promise<Assessment> {
     kk.version.major === 4 ? judgeForKk4(kk, joiner, await inspect(kk, await kk.session.shell(name), 'joining')) : [];
   const access = refusal ? [loginUnusable(name, refusal, 'use --engine kubeadm')] : judgeEntry(kk, joiner);
   return {
-    verdicts: [...access, ...judgeNoise(kk.version, { name, roles: ['worker'] }, noise), ...forKk4],
+    problems: [...access, ...judgeNoise(kk.version, { name, roles: ['worker'] }, noise), ...forKk4],
     skipped: [],
   };
 }
@@ -86,10 +86,10 @@ async function assess(kk: Kk, joiner: Joiner): Promise<Assessment> {
 /** A host that stops answering, or that kk may not log in to, must not end the check of the others. */
 function blockHost(error: unknown): Assessment {
   if (!hasCode(error, 'ssh-unreachable', 'connection-lost', 'command-timeout', 'host-key-unconfirmed')) throw error;
-  return { verdicts: [{ ...problemFrom(explained(error)), unwaivable: true }], skipped: [] };
+  return { problems: [{ ...problemFrom(explained(error)), unwaivable: true }], skipped: [] };
 }
 
-async function checkBalancer(kk: Kk, { spared }: Scope): Promise<Verdict[]> {
+async function checkBalancer(kk: Kk, { spared }: Scope): Promise<Problem[]> {
   if (!isKk(kk.version, '1.2', '4.0') || kk.config.settings.internalLoadbalancer !== 'haproxy') return [];
   const selectors = { labelSelector: 'k8s-app=kube-haproxy' };
   const pods = await kk.session.api.list<Pod>('/api/v1/namespaces/kube-system/pods', selectors);
@@ -101,7 +101,7 @@ async function checkBalancer(kk: Kk, { spared }: Scope): Promise<Verdict[]> {
 }
 
 /** kk 4 does its work on the bastion through sudo, even as root. */
-async function checkBastionSudo(kk: Kk): Promise<Verdict[]> {
+async function checkBastionSudo(kk: Kk): Promise<Problem[]> {
   const { config, options, version } = kk;
   const script = "grep -sq '^Defaults.*secure_path.*/usr/local/bin' /etc/sudoers || echo lacking";
   const { code, stdout, stderr } = await runLocal('sudo', ['-nE', 'sh', '-c', script], {

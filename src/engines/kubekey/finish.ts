@@ -1,6 +1,6 @@
 import { labelAsWorker } from '../../cluster/nodes.js';
 import type { Joiner } from '../../model/engine.js';
-import type { Problem } from '../../model/report.js';
+import type { Problem } from '../../model/problem.js';
 import { mapBounded } from '../../util/concurrency.js';
 import { listOf } from '../../util/text.js';
 import { finishKubeadm } from '../finish-kubeadm.js';

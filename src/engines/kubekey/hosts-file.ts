@@ -1,7 +1,7 @@
 import type { Joiner } from '../../model/engine.js';
 import { messageOf } from '../../model/errors.js';
 import { known } from '../../model/fact.js';
-import type { Problem } from '../../model/report.js';
+import type { Problem } from '../../model/problem.js';
 import { mustRun, type Shell } from '../../model/shell.js';
 import { unique } from '../../util/collections.js';
 import { mapBounded } from '../../util/concurrency.js';

@@ -4,7 +4,7 @@ import { nodesPath, readNodes, toClusterNode } from '../../cluster/nodes.js';
 import type { ClusterNode } from '../../model/cluster.js';
 import type { Joiner, JoinResult } from '../../model/engine.js';
 import { explained, NodejoinError } from '../../model/errors.js';
-import type { Problem } from '../../model/report.js';
+import type { Problem } from '../../model/problem.js';
 import type { Progress } from '../../model/session.js';
 import { mapBounded } from '../../util/concurrency.js';
 import { listOf } from '../../util/text.js';

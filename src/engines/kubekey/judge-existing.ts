@@ -1,5 +1,5 @@
 import type { ConfigHost } from '../../model/kubekey.js';
-import type { Verdict } from '../../model/plan.js';
+import type { Problem } from '../../model/problem.js';
 import { count, listOf } from '../../util/text.js';
 import { sameVersion } from '../../util/versions.js';
 import type { Inspection } from './inspect.js';
@@ -15,7 +15,7 @@ export type Visit = { host: ConfigHost } & (
 );
 
 /** What stands in kk's way on the hosts that are there already, and what it will do to them. */
-export function judgeExisting(kk: Kk, scope: Scope, visits: Visit[]): Verdict[] {
+export function judgeExisting(kk: Kk, scope: Scope, visits: Visit[]): Problem[] {
   const seen = visits.filter((visit) => 'found' in visit);
   return [
     ...judgeListed(scope),
@@ -32,11 +32,11 @@ function orIsolate(host: ConfigHost): string {
   return isEssential(host) ? 'use --engine kubeadm' : 'pass --isolate, which keeps kk away from the existing workers';
 }
 
-export function judgeListed({ notJoined, blocking }: Scope): Verdict[] {
+export function judgeListed({ notJoined, blocking }: Scope): Problem[] {
   const where = (hosts: ConfigHost[]): string => listOf(hosts.map((host) => `${host.name} (line ${host.line})`));
-  const verdicts: Verdict[] = [];
+  const problems: Problem[] = [];
   if (blocking.length > 0) {
-    verdicts.push({
+    problems.push({
       id: 'listed-not-joined',
       severity: 'error',
       unwaivable: true,
@@ -46,7 +46,7 @@ export function judgeListed({ notJoined, blocking }: Scope): Verdict[] {
     });
   }
   if (notJoined.length > 0) {
-    verdicts.push({
+    problems.push({
       id: 'listed-not-joined',
       severity: 'warning',
       summary: `The config lists ${listOf(namesOf(notJoined))}, which the cluster lacks; kk's copy leaves that out.`,
@@ -54,10 +54,10 @@ export function judgeListed({ notJoined, blocking }: Scope): Verdict[] {
       remedy: 'Add such a host with nodejoin add, or take it out of the config.',
     });
   }
-  return verdicts;
+  return problems;
 }
 
-function judgeAccess({ version }: Kk, visit: Visit): Verdict[] {
+function judgeAccess({ version }: Kk, visit: Visit): Problem[] {
   const { host } = visit;
   if ('unreachable' in visit) {
     return [
@@ -73,7 +73,7 @@ function judgeAccess({ version }: Kk, visit: Visit): Verdict[] {
   return visit.loginRefusal ? [loginUnusable(host.name, visit.loginRefusal, orIsolate(host))] : [];
 }
 
-export function loginUnusable(name: string, { cause, evidence, mend }: LoginRefusal, alternative: string): Verdict {
+export function loginUnusable(name: string, { cause, evidence, mend }: LoginRefusal, alternative: string): Problem {
   return {
     id: 'kk-login-unusable',
     severity: 'error',
@@ -83,8 +83,8 @@ export function loginUnusable(name: string, { cause, evidence, mend }: LoginRefu
   };
 }
 
-function judgePrecheck({ version, options, config, session }: Kk, { host, found }: Seen): Verdict[] {
-  const refuse = (evidence: string, mend: string): Verdict[] => [
+function judgePrecheck({ version, options, config, session }: Kk, { host, found }: Seen): Problem[] {
+  const refuse = (evidence: string, mend: string): Problem[] => [
     {
       id: 'kk-precheck',
       severity: 'error',
@@ -107,7 +107,7 @@ function judgePrecheck({ version, options, config, session }: Kk, { host, found 
   return refuse(`It lacks ${listOf(found.missing)}.`, `Install ${listOf(found.missing)} there`);
 }
 
-function judgeFirstMaster({ version, config }: Kk, seen: Seen[]): Verdict[] {
+function judgeFirstMaster({ version, config }: Kk, seen: Seen[]): Problem[] {
   // Only kk 2 and 3 hand that file to kubeadm and stop if it is refused.
   const first = seen.find(({ host }) => host.name === config.groups['control-plane'][0]);
   if (!isKk(version, '2.0', '4.0') || !first) return [];
@@ -127,7 +127,7 @@ function judgeFirstMaster({ version, config }: Kk, seen: Seen[]): Verdict[] {
   ];
 }
 
-function judgeEtcd({ config }: Kk, seen: Seen[]): Verdict[] {
+function judgeEtcd({ config }: Kk, seen: Seen[]): Problem[] {
   const members = seen.filter(({ host }) => host.roles.includes('etcd'));
   const inState = (state: Inspection['etcd']): string[] =>
     members.filter(({ found }) => found.etcd === state).map(({ host }) => host.name);
@@ -151,7 +151,7 @@ function judgeEtcd({ config }: Kk, seen: Seen[]): Verdict[] {
 }
 
 /** kk points kube-proxy at 127.0.0.1 for the whole cluster, and gives a haproxy only to the workers that it visits. */
-export function judgeNewBalancer({ version, config }: Kk, spared: ConfigHost[], balanced: string[]): Verdict[] {
+export function judgeNewBalancer({ version, config }: Kk, spared: ConfigHost[], balanced: string[]): Problem[] {
   if (spared.length === 0 || spared.some(({ name }) => balanced.includes(name.toLowerCase()))) return [];
   return [
     {
@@ -165,7 +165,7 @@ export function judgeNewBalancer({ version, config }: Kk, spared: ConfigHost[], 
   ];
 }
 
-function judgeCutOff({ session }: Kk, seen: Seen[]): Verdict[] {
+function judgeCutOff({ session }: Kk, seen: Seen[]): Problem[] {
   const names = seen.filter(({ found }) => found.cutOff).map(({ host }) => host.name);
   if (names.length === 0) return [];
   return [

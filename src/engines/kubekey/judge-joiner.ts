@@ -1,6 +1,6 @@
 import type { Joiner } from '../../model/engine.js';
 import { known } from '../../model/fact.js';
-import type { Verdict } from '../../model/plan.js';
+import type { Problem } from '../../model/problem.js';
 import { listOf } from '../../util/text.js';
 import { atLeast, sameVersion } from '../../util/versions.js';
 import { workerEntry } from './entry.js';
@@ -12,7 +12,7 @@ import { traitsOf } from './traits.js';
 const kk4Distributions = ['ubuntu', 'debian', 'centos', 'kylin', 'rocky'];
 
 /** The operator's entry gets no password from a prompt, a variable or a file, so a plain kk may be locked out later. */
-export function judgeEntry({ config }: Kk, joiner: Joiner): Verdict[] {
+export function judgeEntry({ config }: Kk, joiner: Joiner): Problem[] {
   const { name, login } = joiner.spec;
   const entry = {
     ...workerEntry(joiner, config, { forOperator: true }),
@@ -34,17 +34,17 @@ export function judgeEntry({ config }: Kk, joiner: Joiner): Verdict[] {
 }
 
 /** kk 4's own pre-check, and what it will replace. */
-export function judgeForKk4(kk: Kk, { spec, facts }: Joiner, found: Inspection): Verdict[] {
+export function judgeForKk4(kk: Kk, { spec, facts }: Joiner, found: Inspection): Problem[] {
   const { version } = kk;
   const { kubeletUnit } = found;
-  const verdicts = judgeReplacement(kk, { spec, facts }, found);
+  const problems = judgeReplacement(kk, { spec, facts }, found);
   const system = known(facts.system);
   const objections = [
     system && !kk4Distributions.includes(system.osId) && `It does not know the distribution ${system.osId}.`,
     system && !atLeast(system.kernel, '4.9.17') && `It wants kernel 4.9.17 or later, not ${system.kernel}.`,
   ].filter(Boolean);
   if (objections.length > 0) {
-    verdicts.push({
+    problems.push({
       id: 'kk-precheck',
       severity: 'warning',
       summary: `${version.label} will refuse ${spec.name}, unless its settings relax cluster_require.`,
@@ -53,7 +53,7 @@ export function judgeForKk4(kk: Kk, { spec, facts }: Joiner, found: Inspection):
     });
   }
   if (!setUpOf(kk, spec.name).renames && found.hostname.toLowerCase() !== spec.name) {
-    verdicts.push({
+    problems.push({
       id: 'kk-keeps-hostname',
       severity: 'error',
       unwaivable: true,
@@ -64,7 +64,7 @@ export function judgeForKk4(kk: Kk, { spec, facts }: Joiner, found: Inspection):
   }
   const filled = found.disks.filter(({ isBlank }) => !isBlank).map(({ device }) => device);
   if (filled.length > 0) {
-    verdicts.push({
+    problems.push({
       id: 'kk-formats-disk',
       severity: 'error',
       summary: `${version.label} may erase ${listOf(filled)} on ${spec.name}, which is not blank.`,
@@ -75,7 +75,7 @@ export function judgeForKk4(kk: Kk, { spec, facts }: Joiner, found: Inspection):
   }
   // The join moves a unit under /etc aside; a package's is not ours to move.
   if (kubeletUnit && !kubeletUnit.startsWith('/etc/systemd/system/')) {
-    verdicts.push({
+    problems.push({
       id: 'kk-precheck',
       severity: 'error',
       summary: `${version.label} joins only a host that has no kubelet unit.`,
@@ -83,7 +83,7 @@ export function judgeForKk4(kk: Kk, { spec, facts }: Joiner, found: Inspection):
       remedy: 'Remove the package that owns it, or use --engine kubeadm.',
     });
   }
-  return verdicts;
+  return problems;
 }
 
 /** kk 4 compares the text that a runtime prints, so it also replaces a distribution's build of the right version. */
@@ -91,7 +91,7 @@ function judgeReplacement(
   kk: Kk,
   { spec: { name: host }, facts }: Pick<Joiner, 'spec' | 'facts'>,
   { banners }: Inspection,
-): Verdict[] {
+): Problem[] {
   const { name, version } = traitsOf(kk).installsRuntime ?? {};
   const banner = name && banners[name];
   if (!name || !banner || !version || !sameVersion(banner, version)) return [];

@@ -1,5 +1,5 @@
-import type { Verdict } from '../../model/plan.js';
 import type { ConfigHost } from '../../model/kubekey.js';
+import type { Problem } from '../../model/problem.js';
 import type { KkVersion } from './version.js';
 
 /** kk takes all that comes back for a command's answer, so one stray line spoils each file and test that it reads. */
@@ -7,7 +7,7 @@ export function judgeNoise(
   version: KkVersion,
   { name, roles }: Pick<ConfigHost, 'name' | 'roles'>,
   noise: string | undefined,
-): Verdict[] {
+): Problem[] {
   if (noise === undefined) return [];
   const holdsCluster = roles.includes('control-plane') || roles.includes('etcd');
   const risk = holdsCluster ? 'can write empty etcd certificates or reset the control plane' : 'may fail';

@@ -2,7 +2,7 @@
 import { known } from '../../model/fact.js';
 import type { HostFacts } from '../../model/facts.js';
 import type { ConfigHost } from '../../model/kubekey.js';
-import type { Verdict } from '../../model/plan.js';
+import type { Problem } from '../../model/problem.js';
 import { count, listOf } from '../../util/text.js';
 import { atLeast } from '../../util/versions.js';
 import type { Inspection } from './inspect.js';
@@ -99,7 +99,7 @@ function changesTo(kk: Kk, seen: Seen): string[] {
   return changes.filter((change): change is string => Boolean(change));
 }
 
-export function judgeBastionsSudoers({ version }: Kk): Verdict {
+export function judgeBastionsSudoers({ version }: Kk): Problem {
   return {
     id: 'kk-rewrites-existing',
     severity: 'error',
@@ -109,7 +109,7 @@ export function judgeBastionsSudoers({ version }: Kk): Verdict {
   };
 }
 
-export function judgeRewrites(kk: Kk, seen: Seen[]): Verdict[] {
+export function judgeRewrites(kk: Kk, seen: Seen[]): Problem[] {
   if (seen.length === 0) return [];
   const changed = seen
     .map((visit) => ({ ...visit.host, changes: changesTo(kk, visit) }))

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Joiner } from '../../model/engine.js';
 import { known } from '../../model/fact.js';
-import type { Verdict } from '../../model/plan.js';
+import type { Problem } from '../../model/problem.js';
 import { unique } from '../../util/collections.js';
 import { listOf } from '../../util/text.js';
 import { atLeast } from '../../util/versions.js';
@@ -10,7 +10,7 @@ import type { Kk } from './options.js';
 import { isKk } from './version.js';
 
 /** What stands in kk's way on the bastion: in the config, in kk itself and in its work folder. */
-export function judgeSetup(kk: Kk, joiners: Joiner[], supported: string[]): Verdict[] {
+export function judgeSetup(kk: Kk, joiners: Joiner[], supported: string[]): Problem[] {
   return [...judgeBalancer(kk), ...judgeDownloads(kk, joiners, supported), ...judgeJoinFile(kk)];
 }
 
@@ -29,7 +29,7 @@ function balancerObjection({ version, config }: Kk): string | undefined {
   return undefined;
 }
 
-function judgeBalancer(kk: Kk): Verdict[] {
+function judgeBalancer(kk: Kk): Problem[] {
   const objection = balancerObjection(kk);
   if (!objection) return [];
   return [
@@ -47,7 +47,7 @@ function judgeDownloads(
   { version, config, options, launch, session }: Kk,
   joiners: Joiner[],
   supported: string[],
-): Verdict[] {
+): Problem[] {
   const wanted = `v${(config.settings.kubernetesVersion ?? session.cluster.version).replace(/^v/, '')}`;
   if (version.major === 4 ? !atLeast(wanted, '1.23') : supported.length > 0 && !supported.includes(wanted)) {
     return [
@@ -82,7 +82,7 @@ function judgeDownloads(
   ];
 }
 
-function judgeJoinFile({ version, launch }: Kk): Verdict[] {
+function judgeJoinFile({ version, launch }: Kk): Problem[] {
   const file = join(launch.workFolder, 'kubeadm-config.yaml');
   if (!isKk(version, '1.2', '4.0') || !existsSync(file)) return [];
   const canJoin = readFileSync(file, 'utf8').includes('JoinConfiguration');

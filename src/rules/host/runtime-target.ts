@@ -1,7 +1,8 @@
 import type { ClusterNode } from '../../model/cluster.js';
 import { known, need, UnknownFact } from '../../model/fact.js';
 import type { RuntimeInstall } from '../../model/facts.js';
-import type { HostContext, RuntimeName, Verdict } from '../../model/plan.js';
+import type { HostContext, RuntimeName } from '../../model/plan.js';
+import type { Problem } from '../../model/problem.js';
 import { listOf } from '../../util/text.js';
 import { sameVersion } from '../../util/versions.js';
 
@@ -68,7 +69,7 @@ export function riskOf({ operatorData, name }: RuntimeTarget): string {
 }
 
 /** Every runtime finding shares this one action, so the runtime restarts once. */
-export function alignRuntime(context: HostContext, target: RuntimeTarget): Pick<Verdict, 'action' | 'optIn'> {
+export function alignRuntime(context: HostContext, target: RuntimeTarget): Pick<Problem, 'action' | 'optIn'> {
   const { name, installed, cgroupDriver, operatorData } = target;
   const keeps = installed && isAccepted(target, installed.version);
   const version = keeps ? installed.version : target.version;

@@ -1,7 +1,7 @@
 import { known, need } from '../../model/fact.js';
 import type { SysctlFacts } from '../../model/facts.js';
 import type { Action, HostContext } from '../../model/plan.js';
-import type { Severity } from '../../model/report.js';
+import type { Severity } from '../../model/problem.js';
 import { familyOf } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
 import { atLeast } from '../../util/versions.js';

@@ -1,5 +1,5 @@
 import type { SystemDaemonSet } from '../../model/cluster.js';
-import type { Problem } from '../../model/report.js';
+import type { Problem } from '../../model/problem.js';
 import { linesOf } from '../../util/text.js';
 import { type SystemPod, troubleOf } from '../node-pods.js';
 import { type Observation, isProved } from '../observation.js';

@@ -1,4 +1,4 @@
-import type { Problem } from '../../model/report.js';
+import type { Problem } from '../../model/problem.js';
 import { listOf } from '../../util/text.js';
 import { isProved } from '../observation.js';
 import { Case, type Cause, type Explanation, lines } from './case.js';

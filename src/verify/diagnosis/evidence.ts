@@ -1,7 +1,7 @@
 import type { Pod } from 'kubernetes-types/core/v1.js';
 import type { ClusterSnapshot, DnsPod } from '../../model/cluster.js';
 import type { HostFacts } from '../../model/facts.js';
-import type { Problem } from '../../model/report.js';
+import type { Problem } from '../../model/problem.js';
 import type { NodeView } from '../cluster-reader.js';
 import type { SystemPod } from '../node-pods.js';
 import type { Observation } from '../observation.js';

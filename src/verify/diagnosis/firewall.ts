@@ -2,7 +2,7 @@
 import type { ClusterNode, Transport } from '../../model/cluster.js';
 import { known } from '../../model/fact.js';
 import type { HostFacts } from '../../model/facts.js';
-import { describeWire } from '../../paths/path.js';
+import { describeWire } from '../../reachability/path.js';
 import { type Drop, type Packet, dropsOf } from '../../rules/firewall/walk.js';
 import { routeTo } from '../../rules/host/node-link.js';
 import { addressOf, familyOf, inCidr } from '../../util/ip.js';

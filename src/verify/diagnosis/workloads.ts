@@ -1,5 +1,5 @@
 import type { Pod } from 'kubernetes-types/core/v1.js';
-import type { Problem } from '../../model/report.js';
+import type { Problem } from '../../model/problem.js';
 import { quantityOf } from '../../util/quantity.js';
 import { isPodReady, troubleOf } from '../node-pods.js';
 import { ownerLabel } from '../pods/ownership.js';

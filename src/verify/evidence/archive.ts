@@ -1,7 +1,7 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import type { Pod } from 'kubernetes-types/core/v1.js';
-import type { Problem } from '../../model/report.js';
+import type { Problem } from '../../model/problem.js';
 import type { Run } from '../../model/session.js';
 import { mask, redact } from '../../util/secrets.js';
 import { type Evidence, podKey } from '../diagnosis/evidence.js';

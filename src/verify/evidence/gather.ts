@@ -7,7 +7,7 @@ import { type Evidence, type HostSigns, type OneWay, type PodEvent, podKey } fro
 import { isStuck } from '../diagnosis/workloads.js';
 import { failuresOf } from '../observation.js';
 import type { Subject } from '../peers.js';
-import type { Proof } from '../prove.js';
+import type { Probing } from '../prove.js';
 import type { Round } from '../round.js';
 import type { Verification } from '../verification.js';
 import { connect } from '../wire/sockets.js';
@@ -66,8 +66,8 @@ function findDirection({ oneWaySlot, signal }: Verification, round: Round): Prom
 }
 
 /** What the probes themselves have seen; for a node that passes, nothing more is read than a stuck pod's events. */
-export async function plainEvidence(verification: Verification, subject: Subject, proof: Proof): Promise<Evidence> {
-  const { node, observations, baselines, sandbox, sandboxDied, pods, system, dnsPods, obstacle, peers } = proof.round;
+export async function plainEvidence(verification: Verification, subject: Subject, probing: Probing): Promise<Evidence> {
+  const { node, observations, baselines, sandbox, sandboxDied, pods, system, dnsPods, obstacle, peers } = probing.round;
   const stuck = !verification.starting && pods.some(isStuck);
   const events = stuck ? await verification.reader.warningsFrom(node.name).catch(() => []) : [];
   return {
@@ -101,7 +101,7 @@ export async function plainEvidence(verification: Verification, subject: Subject
       evidence: obstacle.evidence ?? 'The probes that need this host were not sent.',
       remedy: obstacle.remedy,
     },
-    readyEarlyMs: proof.readyEarlyMs,
+    readyEarlyMs: probing.readyEarlyMs,
     gaps: subject.peers.troubles.map((trouble) => `Not compared with ${trouble}`),
   };
 }

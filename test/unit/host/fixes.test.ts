@@ -9,7 +9,7 @@ const backup = '/var/lib/nodejoin/backup/*-run-1/changed';
 /** Applies the fix that a rule proposes, twice: the second time may change no file. */
 async function fix(host: Sandbox, id: string, scenario: Scenario) {
   const context = contextOf(scenario);
-  const action = judgeHost(context).verdicts.find((verdict) => verdict.id === id)!.action!;
+  const action = judgeHost(context).problems.find((problem) => problem.id === id)!.action!;
   const apply = (run) =>
     applyAction(
       { run: { id: run }, shell: async () => host } as any,

@@ -12,12 +12,12 @@ import { canSandbox, sandbox } from '../../support/sandbox.js';
 import { contextOf } from '../rules/scenario.js';
 
 const stop = new AbortController().signal;
-const verdictOf = (id, scenario) => judgeHost(contextOf(scenario)).verdicts.find((verdict) => verdict.id === id);
+const problemOf = (id, scenario) => judgeHost(contextOf(scenario)).problems.find((problem) => problem.id === id);
 
 function fix(host, id, scenario) {
   const { host: candidate, reference, playbook } = contextOf(scenario);
   const session = { run: { id: 'r', stop }, playbook, shell: async () => host } as any;
-  return applyAction(session, candidate, reference, verdictOf(id, scenario).action, () => {});
+  return applyAction(session, candidate, reference, problemOf(id, scenario).action, () => {});
 }
 
 function install(shell, manager, progress = () => {}) {
@@ -108,7 +108,7 @@ describe.runIf(canSandbox('ip', 'flock'))('when the connection goes', () => {
   test('a runtime that was changed and not restarted is an error, which the fix restarts', async () => {
     const host = await sandbox();
     await host.sh(': >/run/nodejoin-runtime-pending');
-    expect(verdictOf('runtime-preinstalled', { host: await leftoverFacts(host) })).toMatchObject({
+    expect(problemOf('runtime-preinstalled', { host: await leftoverFacts(host) })).toMatchObject({
       severity: 'error',
       optIn: false,
       action: { step: { kind: 'runtime' } },
@@ -126,10 +126,10 @@ describe.runIf(canSandbox('ip'))('a setting that was written and never loaded', 
     });
     await standIn(host, 'systemctl', 'exit 1');
     await expect(fix(host, 'network-manager', await scenario())).rejects.toThrow(/Could not/);
-    expect(verdictOf('network-manager', await scenario())).toBeDefined();
+    expect(problemOf('network-manager', await scenario())).toBeDefined();
     await standIn(host, 'systemctl', 'exit 0');
     await fix(host, 'network-manager', await scenario());
-    expect(verdictOf('network-manager', await scenario())).toBeUndefined();
+    expect(problemOf('network-manager', await scenario())).toBeUndefined();
   });
 
   test("by containerd is still a fault, since the daemon's own environment counts", async () => {
@@ -139,7 +139,7 @@ describe.runIf(canSandbox('ip'))('a setting that was written and never loaded', 
     await standIn(host, 'systemctl', `[ "$1" = show ] && echo "${shown}"`);
     const scenario = async () => ({ host: { proxies: await read(host, proxiesSection) } });
     await expect(fix(host, 'proxy-env', await scenario())).rejects.toThrow(/Could not/);
-    expect(verdictOf('proxy-env', await scenario())).toBeDefined();
+    expect(problemOf('proxy-env', await scenario())).toBeDefined();
   });
 });
 
@@ -167,7 +167,7 @@ describe('after a power cut', () => {
         { cat ../p/DEBIAN/control; echo "Filename: ./socat.deb"; echo "Size: $(wc -c <socat.deb)"; echo "SHA256: $(sha256sum <socat.deb | cut -c 1-64)"; } >Packages
         dpkg -i socat.deb || true`);
       const scenario = { host: { ...(await leftoverFacts(host)), system: { packageManager: 'apt' } } };
-      expect(verdictOf('missing-packages', scenario)).toMatchObject({
+      expect(problemOf('missing-packages', scenario)).toMatchObject({
         severity: 'error',
         summary: 'socat is only half installed.',
       });
@@ -184,7 +184,7 @@ describe('after a power cut', () => {
     await expect(install(host, 'yum')).rejects.toThrow();
     await standIn(host, 'yum', 'for last; do :; done; echo "$last" >/run/installed');
     const scenario = { host: { ...(await leftoverFacts(host)), system: { packageManager: 'yum' } } };
-    expect(verdictOf('missing-packages', scenario)?.summary).toBe('socat is only half installed.');
+    expect(problemOf('missing-packages', scenario)?.summary).toBe('socat is only half installed.');
     await fix(host, 'missing-packages', scenario);
     expect(await host.sh('cat /run/installed; ls /var/lib/nodejoin')).toBe('socat\n');
   });

@@ -7,10 +7,10 @@ import { configText, inventoryText, joiner, world } from './world.js';
 
 async function check(place, options = {}, host = joiner()) {
   const { cluster, hosts, effects } = await (await place.engine(options)).check([host]);
-  const verdicts = [...cluster.verdicts, ...hosts.get(host.spec.name).verdicts].filter(
+  const problems = [...cluster.problems, ...hosts.get(host.spec.name).problems].filter(
     ({ severity }) => severity !== 'info',
   );
-  return { verdicts, ids: verdicts.map(({ id, severity }) => `${severity} ${id}`), effects: effects.join('\n') };
+  return { problems, ids: problems.map(({ id, severity }) => `${severity} ${id}`), effects: effects.join('\n') };
 }
 
 const withPassword = { login: { address: '192.0.2.14', port: 22, user: 'root', password: 'typed' } };
@@ -29,12 +29,12 @@ describe('check', () => {
   it('suggests --isolate for a dead worker, which then no longer matters', async () => {
     const place = world();
     place.machine('host-c').down = true;
-    expect((await check(place)).verdicts).toMatchObject([
+    expect((await check(place)).problems).toMatchObject([
       { id: 'existing-node-unreachable', remedy: expect.stringContaining('--isolate') },
     ]);
     expect((await check(place, { isolate: true })).ids).toEqual([]);
     place.machine('host-a').down = true;
-    expect((await check(place, { isolate: true })).verdicts[0].remedy).not.toContain('--isolate');
+    expect((await check(place, { isolate: true })).problems[0].remedy).not.toContain('--isolate');
   });
 
   it('blocks only the host that stops answering during the check', async () => {
@@ -43,10 +43,10 @@ describe('check', () => {
         throw new NodejoinError('host-d is gone.', { code: 'ssh-unreachable', remedy: 'Start it.' });
     };
     const { hosts } = await (await world().engine({ checkLogin })).check([joiner('host-d'), joiner('host-e')]);
-    expect(hosts.get('host-d').verdicts).toMatchObject([
+    expect(hosts.get('host-d').problems).toMatchObject([
       { id: 'ssh-unreachable', severity: 'error', summary: 'host-d is gone.', remedy: 'Start it.', unwaivable: true },
     ]);
-    expect(hosts.get('host-e').verdicts).toEqual([]);
+    expect(hosts.get('host-e').problems).toEqual([]);
   });
 
   it('tries each login as kk will read it', async () => {
@@ -134,7 +134,7 @@ describe('check', () => {
   it('sees that kk 4 has no sudo on the bastion', async () => {
     const place = world({ version: '4.0.6', config: inventoryText });
     writeFileSync(place.path('sudo'), '#!/bin/sh\necho a password is required >&2; exit 1');
-    expect((await check(place)).verdicts).toMatchObject([{ id: 'kk-precheck', evidence: 'a password is required' }]);
+    expect((await check(place)).problems).toMatchObject([{ id: 'kk-precheck', evidence: 'a password is required' }]);
   });
 
   it("lets kk 4, and only kk 4, use any of the user's keys", async () => {
@@ -154,7 +154,7 @@ describe('check', () => {
     ['ssh-auth', /key with no passphrase/],
   ])("gives kk's login the remedy for %s", async (code, remedy) => {
     const checkLogin = async (name) => (name === 'host-d' ? { code, message: 'refused' } : undefined);
-    expect((await check(world(), { checkLogin })).verdicts).toMatchObject([
+    expect((await check(world(), { checkLogin })).problems).toMatchObject([
       { id: 'kk-login-unusable', evidence: 'refused', remedy: expect.stringMatching(remedy) },
     ]);
   });
@@ -175,8 +175,8 @@ describe('check', () => {
       writeFileSync(place.path('key'), privateKey.export({ format: 'pem', type: 'pkcs8' }));
       place.machine('host-b').acceptedKeys = accepted;
       const logins = { 'host-b': { address: '192.0.2.12', identityFile: place.path('key'), password } };
-      const { verdicts } = await check(place, { logins });
-      const summaries = verdicts.filter(({ id }) => id === 'kk-login-unusable').map(({ summary }) => summary);
+      const { problems } = await check(place, { logins });
+      const summaries = problems.filter(({ id }) => id === 'kk-login-unusable').map(({ summary }) => summary);
       expect(summaries).toEqual(refused ? [expect.stringMatching(/host-b.*SHA-1/)] : []);
     },
   );

@@ -4,14 +4,14 @@ import { configText, inventoryText, joiner, world } from './world.js';
 
 beforeEach(() => void newHome());
 
-/** The engine's verdicts on logins, where `name` is an sshd with these settings. */
-async function verdictsWith(name, settings, place = world()) {
+/** The engine's problems on logins, where `name` is an sshd with these settings. */
+async function problemsWith(name, settings, place = world()) {
   const sshd = await startSshd(settings);
   const connections = newConnections();
   const checkLogin = async (asked, _login, sudoId) =>
     asked === name ? connections.plainLoginFault(name, { ...sshd.login, user: 'deploy' }, sudoId) : undefined;
   const { cluster, hosts } = await (await place.engine({ checkLogin })).check([joiner('host-d')]);
-  return [...cluster.verdicts, ...hosts.get('host-d').verdicts].filter(({ id }) => id.startsWith('kk-login'));
+  return [...cluster.problems, ...hosts.get('host-d').problems].filter(({ id }) => id.startsWith('kk-login'));
 }
 
 const greets = { profile: 'echo hi; ' };
@@ -20,18 +20,18 @@ const release = (version) => world({ version, ...(version.startsWith('4') && { c
 
 describe('a login that prints', () => {
   it.each(['1.1.1', '2.3.0', '3.1.12', '4.0.0', '4.0.6'])('stops kk %s on the control plane', async (version) => {
-    expect(await verdictsWith('host-a', greets, release(version))).toMatchObject([
+    expect(await problemsWith('host-a', greets, release(version))).toMatchObject([
       { id: 'kk-login-noisy', severity: 'error', unwaivable: true, evidence: expect.stringContaining('"hi"') },
     ]);
   });
 
   it('stops kk on a host that has only etcd', async () => {
     const place = world({ config: configText({ etcd: ['host-f'] }) });
-    expect(await verdictsWith('host-f', greets, place)).toMatchObject([{ severity: 'error' }]);
+    expect(await problemsWith('host-f', greets, place)).toMatchObject([{ severity: 'error' }]);
   });
 
   it.each(['host-b', 'host-d'])('is a warning on the worker %s', async (name) => {
-    expect(await verdictsWith(name, greets)).toMatchObject([{ id: 'kk-login-noisy', severity: 'warning' }]);
+    expect(await problemsWith(name, greets)).toMatchObject([{ id: 'kk-login-noisy', severity: 'warning' }]);
   });
 
   it.each([
@@ -39,7 +39,7 @@ describe('a login that prints', () => {
     ['a window title with no line end', { profile: "printf '\\033]0;title\\007'; " }],
     ['a farewell', { profile: "trap 'echo bye' EXIT; " }],
   ])('includes %s', async (_what, settings) => {
-    expect(await verdictsWith('host-a', settings)).toMatchObject([{ id: 'kk-login-noisy', severity: 'error' }]);
+    expect(await problemsWith('host-a', settings)).toMatchObject([{ id: 'kk-login-noisy', severity: 'error' }]);
   });
 
   it.each([
@@ -48,6 +48,6 @@ describe('a login that prints', () => {
     ['a quiet host', '4.0.6', {}],
     ["sudo's warning, which comes apart from the reply", '4.0.0', sudoWarns],
   ])('is not %s, under kk %s', async (_what, version, settings) => {
-    expect(await verdictsWith('host-a', settings, release(version))).toEqual([]);
+    expect(await problemsWith('host-a', settings, release(version))).toEqual([]);
   });
 });

@@ -15,7 +15,7 @@ const withMore = (more, version = '3.1.12') => ({ version, config: configText({ 
 
 async function errorsIn(place, options = {}) {
   const { cluster, hosts } = await (await place.engine({ isolate: true, ...options })).check([joiner()]);
-  return [...cluster.verdicts, ...hosts.get('host-d').verdicts].filter(({ severity }) => severity === 'error');
+  return [...cluster.problems, ...hosts.get('host-d').problems].filter(({ severity }) => severity === 'error');
 }
 
 function controlPlaneWith(setting, found) {
@@ -119,7 +119,7 @@ describe('the new host', () => {
     place.machine('host-d').inspection += 'containerd=containerd github.com/containerd/containerd 1.7.13~ds1';
     const host = joiner('host-d', {}, { runtime: { containerd: containerd({ operatorData: ['container db'] }) } });
     const { hosts } = await (await place.engine()).check([host]);
-    expect(hosts.get('host-d').verdicts).toMatchObject([{ id: 'kk-replaces-runtime', severity: 'error' }]);
+    expect(hosts.get('host-d').problems).toMatchObject([{ id: 'kk-replaces-runtime', severity: 'error' }]);
   });
 
   it.each([

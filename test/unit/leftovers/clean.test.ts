@@ -17,7 +17,7 @@ const oldKubelet = files(
 
 async function plan(host) {
   const facts = await leftoverFacts(host);
-  return judgeLeftovers(candidate('host-d', facts), clusterSnapshot()).verdicts[0]?.action.step.leftovers ?? [];
+  return judgeLeftovers(candidate('host-d', facts), clusterSnapshot()).problems[0]?.action.step.leftovers ?? [];
 }
 
 async function hostWith(script) {

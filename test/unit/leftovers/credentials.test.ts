@@ -160,7 +160,7 @@ describe.runIf(canSandbox('openssl', 'getent', 'ip'))('credentials', () => {
     const cluster = { ...clusterSnapshot(), caCertificate: ours.ca };
     const cleanUntilCut = async (owner) => {
       const host = await newHost(nodeFiles(owner));
-      const [{ action }] = judgeLeftovers(candidate('host-d', await leftoverFacts(host)), cluster).verdicts;
+      const [{ action }] = judgeLeftovers(candidate('host-d', await leftoverFacts(host)), cluster).problems;
       const run = async (script, options) => {
         const result = await host.run(script, options);
         if (/^backup /m.test(result.stdout)) throw new Error('cut');
@@ -181,7 +181,7 @@ describe.runIf(canSandbox('openssl', 'getent', 'ip'))('credentials', () => {
   ])('cleaning plans for %s, and leaves no credential', async (_, files, item) => {
     const host = await newHost(files());
     const cluster = { ...clusterSnapshot(), caCertificate: ours.ca };
-    const judge = async () => judgeLeftovers(candidate('host-d', await leftoverFacts(host)), cluster).verdicts;
+    const judge = async () => judgeLeftovers(candidate('host-d', await leftoverFacts(host)), cluster).problems;
     const [{ action }] = await judge();
     expect(action.items.join()).toMatch(item);
     const session = { cluster, run: { id: 'r' }, shell: async () => host } as any;

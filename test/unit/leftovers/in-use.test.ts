@@ -25,10 +25,10 @@ describe.runIf(canSandbox('ip'))('a network that runs without Kubernetes', () =>
   ])('keeps %s (%#)', async (link, daemon, cni) => {
     const host = await sandbox();
     await host.sh(bridge(link));
-    expect((await judge(host, cni)).verdicts[0].action.items).toEqual([`link ${link} (10.32.0.1/24)`]);
+    expect((await judge(host, cni)).problems[0].action.items).toEqual([`link ${link} (10.32.0.1/24)`]);
     await host.sh(daemon);
     expect(await judge(host, cni)).toMatchObject({
-      verdicts: [],
+      problems: [],
       skipped: [{ reason: expect.stringContaining("in use by the host's own") }],
     });
   });
@@ -38,25 +38,25 @@ describe.runIf(canSandbox('ip'))('a network that runs without Kubernetes', () =>
     await host.sh(
       `${bridge('br-int')}; mkdir /var/log/kube-ovn; ${idle('ovs-vswitchd')}\nsleep 0.2; rm /run/bin/ovs-vswitchd`,
     );
-    expect((await judge(host)).verdicts[0].action.items).toEqual(['/var/log/kube-ovn']);
+    expect((await judge(host)).problems[0].action.items).toEqual(['/var/log/kube-ovn']);
   });
 
   it("is a leftover when its daemon is a pod's", async () => {
     const host = await sandbox();
     await host.sh(`${bridge('weave')}; ${idle('weaver')}
       { cat /proc/self/cgroup; echo 0::/kubepods/pod1/c; } >/run/cgroup; mount --bind /run/cgroup /proc/$!/cgroup`);
-    expect((await judge(host)).verdicts[0].action.items).toEqual(['link weave (10.32.0.1/24)']);
+    expect((await judge(host)).problems[0].action.items).toEqual(['link weave (10.32.0.1/24)']);
   });
 
   it("blocks the join where the cluster's CNI would take it over, or lose its pods to it", async () => {
     const host = await sandbox();
     await host.sh(`${bridge('flannel.1')}; ${enabled('flanneld')}`);
     const cniConfigs = [{ file: '10-flannel.conflist', network: 'cbr0', plugins: ['flannel'] }];
-    const verdicts = [
-      ...(await judge(host, 'flannel')).verdicts,
-      ...(await judge(host, 'weave', { cniConfigs })).verdicts,
+    const problems = [
+      ...(await judge(host, 'flannel')).problems,
+      ...(await judge(host, 'weave', { cniConfigs })).problems,
     ];
-    expect(verdicts.map(({ id, severity, action }) => [id, severity, action])).toEqual([
+    expect(problems.map(({ id, severity, action }) => [id, severity, action])).toEqual([
       ['stale-bridge', 'error', undefined],
       ['stale-cni-conf', 'error', undefined],
     ]);
@@ -79,7 +79,7 @@ describe.runIf(canSandbox('ip'))('cleaning', () => {
         'volume rm'*) rm -r "/var/v/$3" ;;
       esac`,
     );
-    const { action } = (await judge(host)).verdicts[0];
+    const { action } = (await judge(host)).problems[0];
     await clean(host, action.step.leftovers, 'r');
     expect(await host.sh('cat /run/containers; ls /var/v; cat /var/v/*/db/rows')).toBe(`${filled}\nprecious`);
     expect(action.items).toEqual([expect.stringMatching(`stay: /var/v/${filled}$`)]);
@@ -100,7 +100,7 @@ describe.runIf(canSandbox('ip'))('cleaning', () => {
         'containers delete'*) : >/run/containers; rm -rf /var/lib/containerd ;;
       esac`,
     );
-    const backup = await clean(host, (await judge(host)).verdicts[0].action.step.leftovers, 'r');
+    const backup = await clean(host, (await judge(host)).problems[0].action.step.leftovers, 'r');
     expect(await host.sh(`cat ${backup}/files${volume}/rows`)).toBe('precious');
   });
 
@@ -110,7 +110,7 @@ describe.runIf(canSandbox('ip'))('cleaning', () => {
   ])("does not count the hold's drop-in as a leftover, and %s removes it", async (_, act) => {
     const host = await sandbox();
     await put(host, { '/etc/systemd/system/kubelet.service.d/99-nodejoin-hold.conf': '[Service]' });
-    expect((await judge(host)).verdicts).toEqual([]);
+    expect((await judge(host)).problems).toEqual([]);
     await act(host);
     expect(await host.sh('find /etc /var -name "*hold*"')).toBe('');
   });

@@ -8,9 +8,9 @@ const judge = (facts, state = 'fresh', cluster = clusterSnapshot()) =>
   judgeLeftovers(candidate('host-d', facts, { state }), cluster);
 const ids = (facts, ...rest) =>
   judge(facts, ...rest)
-    .verdicts.map(({ id }) => id)
+    .problems.map(({ id }) => id)
     .sort();
-const action = (facts) => judge(facts).verdicts.find((verdict) => verdict.action)?.action;
+const action = (facts) => judge(facts).problems.find((problem) => problem.action)?.action;
 const items = (facts) => action(facts)?.items ?? [];
 
 const virtual = (name, kind, ...addresses) => link(name, { kind, addresses });
@@ -25,7 +25,7 @@ const pod = '/var/lib/kubelet/pods/7f3a';
 
 describe('what is found', () => {
   it('finds nothing on a new host', () => {
-    expect(judge({})).toEqual({ verdicts: [], skipped: [] });
+    expect(judge({})).toEqual({ problems: [], skipped: [] });
   });
 
   it.each([
@@ -48,10 +48,10 @@ describe('what is found', () => {
   });
 
   it('gives all findings one action', () => {
-    const { verdicts } = judge({ ...network([bridge]), ...config('10-flannel.conflist', 'flannel') });
-    expect(verdicts).toHaveLength(2);
-    expect(verdicts[0].action).toBe(verdicts[1].action);
-    expect(verdicts[0].action).toMatchObject({
+    const { problems } = judge({ ...network([bridge]), ...config('10-flannel.conflist', 'flannel') });
+    expect(problems).toHaveLength(2);
+    expect(problems[0].action).toBe(problems[1].action);
+    expect(problems[0].action).toMatchObject({
       id: 'clean-leftovers',
       items: ['link cni0 (10.244.3.1/24)', '/etc/cni/net.d/10-flannel.conflist'],
     });
@@ -162,7 +162,7 @@ describe('what is never touched', () => {
       { mounts: [mount('/var/lib/kubelet', 'xfs'), mount('/var/lib/kubelet-old/a', 'xfs')] },
     ],
   ])('%s', (_, facts) => {
-    expect(judge(facts).verdicts).toEqual([]);
+    expect(judge(facts).problems).toEqual([]);
   });
 
   it.each([
@@ -205,10 +205,10 @@ describe('what is never touched', () => {
   it.each(['membership', 'leftovers', 'mounts', 'network', 'firewall', 'cniConfigs'])(
     'plans nothing without the fact %s',
     (fact) => {
-      const { verdicts, skipped } = judge({ ...network([bridge]), [fact]: { unknown: 'timed out' } });
-      expect(verdicts.filter(({ action }) => action)).toEqual([]);
+      const { problems, skipped } = judge({ ...network([bridge]), [fact]: { unknown: 'timed out' } });
+      expect(problems.filter(({ action }) => action)).toEqual([]);
       expect(skipped).toContainEqual({ id: 'live-volume-mounts', reason: 'timed out' });
-      if (fact !== 'membership') expect(verdicts).toMatchObject([{ id: 'leftovers-unreadable', unwaivable: true }]);
+      if (fact !== 'membership') expect(problems).toMatchObject([{ id: 'leftovers-unreadable', unwaivable: true }]);
     },
   );
 
@@ -217,7 +217,7 @@ describe('what is never touched', () => {
       config('10-containerd-net.conflist', 'bridge'),
       { leftovers: { bpfPins: ['/sys/fs/bpf/cilium/x'] } },
     ]) {
-      expect(judge(facts).verdicts.map(({ severity, action }) => [severity, action])).toEqual([['error', undefined]]);
+      expect(judge(facts).problems.map(({ severity, action }) => [severity, action])).toEqual([['error', undefined]]);
     }
   });
 });
@@ -236,7 +236,7 @@ describe("mounts below the kubelet's folder", () => {
       mounts: [mount(target, type)],
       leftovers: { kubeletFolders: ['/var/lib/kubelet', '/data/kubelet'] },
     };
-    expect(judge(facts).verdicts[0]).toMatchObject({
+    expect(judge(facts).problems[0]).toMatchObject({
       id: 'live-volume-mounts',
       unwaivable: true,
       evidence: expect.stringContaining(target),

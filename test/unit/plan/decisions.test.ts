@@ -98,7 +98,7 @@ describe("a new Node's address", () => {
 
 describe('removal', () => {
   const node = clusterNode('host-d', { machineId: 'm' });
-  const machine = { state: 'member', verdicts: [], id: 'm', addresses: ['192.0.2.14'] };
+  const machine = { state: 'member', problems: [], id: 'm', addresses: ['192.0.2.14'] };
   const judge = (more) =>
     judgeRemoval({ name: 'host-d', node, roles: ['worker'], machine, ...more }).map(
       ({ id, severity }) => `${severity} ${id}`,

@@ -17,8 +17,8 @@ function judge(membership, nodes = [], facts = {}) {
   return hostState(hostSpec(), hostFacts({ membership, ...facts }), clusterWith(nodes));
 }
 
-/** Each verdict as its id, and the step that `--fix` would run. */
-const blocks = ({ verdicts }) => verdicts.map(({ id, action }) => (action ? `${id}:${action.step.kind}` : id));
+/** Each problem as its id, and the step that `--fix` would run. */
+const blocks = ({ problems }) => problems.map(({ id, action }) => (action ? `${id}:${action.step.kind}` : id));
 const etcd = { etcdData: ['/var/lib/etcd'] };
 const deletable = 'node-name-taken:delete-node';
 
@@ -109,15 +109,15 @@ describe('hostState', () => {
   ])('%s', (_, membership, nodes, state, expected) => {
     const standing = judge(membership, nodes);
     expect([standing.state, blocks(standing)]).toEqual([state, expected]);
-    for (const verdict of standing.verdicts) {
-      expect(verdict).toMatchObject({ severity: 'error', unwaivable: true });
-      expect(Boolean(verdict.optIn)).toBe(Boolean(verdict.action));
+    for (const problem of standing.problems) {
+      expect(problem).toMatchObject({ severity: 'error', unwaivable: true });
+      expect(Boolean(problem.optIn)).toBe(Boolean(problem.action));
     }
   });
 
   it('deletes each of two dead Nodes by its uid', () => {
     const nodes = [dead({ addresses: ['192.0.2.99'] }), dead({ name: 'old', uid: 'u2' })];
-    expect(judge({}, nodes).verdicts.map(({ action }) => [action.id, action.step.uid])).toEqual([
+    expect(judge({}, nodes).problems.map(({ action }) => [action.id, action.step.uid])).toEqual([
       ['delete-node', 'uid-host-d'],
       ['delete-node-old', 'u2'],
     ]);
@@ -129,7 +129,7 @@ describe('hostState', () => {
       labels: { pool: 'db', 'kubernetes.io/arch': 'arm64' },
       taints: [...taints, { key: 'node.kubernetes.io/unreachable', effect: 'NoExecute' }],
     };
-    const heirOf = (overrides) => judge({}, [dead({ ...marks, ...overrides })]).verdicts[0].action.step.heir;
+    const heirOf = (overrides) => judge({}, [dead({ ...marks, ...overrides })]).problems[0].action.step.heir;
     expect(heirOf({})).toEqual({ name: 'host-d', marks: { labels: { pool: 'db' }, taints } });
     expect(heirOf({ name: 'old', systemUuid: 'other' })).toBeUndefined();
   });
@@ -152,9 +152,9 @@ describe('hostState', () => {
     fc.assert(
       fc.property(alive, nodes, (membership, extra) => {
         const facts = hostFacts({ membership, leftovers: { paths: paths('/run/flannel') } });
-        const { state, verdicts } = hostState(hostSpec(), facts, clusterWith(extra));
-        const more = judgeLeftovers({ spec: hostSpec(), facts, state }, clusterWith(extra)).verdicts;
-        expect([...verdicts, ...more].filter(({ action }) => action)).toEqual([]);
+        const { state, problems } = hostState(hostSpec(), facts, clusterWith(extra));
+        const more = judgeLeftovers({ spec: hostSpec(), facts, state }, clusterWith(extra)).problems;
+        expect([...problems, ...more].filter(({ action }) => action)).toEqual([]);
       }),
     );
   });

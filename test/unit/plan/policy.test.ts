@@ -1,11 +1,11 @@
 import { describe, expect, it } from 'vitest';
 import { afterFixing, decide } from '../../../src/plan/policy.js';
 
-const verdict = (id, more = {}) => ({ id, severity: 'error', summary: id, evidence: '', remedy: '', ...more });
+const problem = (id, more = {}) => ({ id, severity: 'error', summary: id, evidence: '', remedy: '', ...more });
 const action = (id, kind = 'script') => ({ id, summary: id, step: { kind } });
-const under = (policy, ...verdicts) => decide(verdicts, { fix: [], skip: [], noFix: false, severity: {}, ...policy });
-const swap = verdict('swap-on', { action: action('swap-off') });
-const optIn = verdict('proxy-env', { action: action('no-proxy'), optIn: true });
+const under = (policy, ...problems) => decide(problems, { fix: [], skip: [], noFix: false, severity: {}, ...policy });
+const swap = problem('swap-on', { action: action('swap-off') });
+const optIn = problem('proxy-env', { action: action('no-proxy'), optIn: true });
 
 describe('the policy', () => {
   it('plans default fixes, and blocks on an error that has none', () => {
@@ -14,7 +14,7 @@ describe('the policy', () => {
       findings: [{ fix: 'planned' }],
       actions: [{ id: 'swap-off' }],
     });
-    expect(under({}, swap, verdict('disk-low')).blocked).toBe(true);
+    expect(under({}, swap, problem('disk-low')).blocked).toBe(true);
   });
 
   it('runs an opt-in fix only when it is named', () => {
@@ -23,11 +23,11 @@ describe('the policy', () => {
   });
 
   it('lets a fix fail harmlessly only when no error asks for it, and never the cleaning', () => {
-    const warning = (more) => verdict('time-sync-off', { severity: 'warning', ...more });
-    const optionalOf = (...verdicts) => under({}, ...verdicts).actions[0].optional;
+    const warning = (more) => problem('time-sync-off', { severity: 'warning', ...more });
+    const optionalOf = (...problems) => under({}, ...problems).actions[0].optional;
     expect(optionalOf(warning({ action: action('sync') }))).toBe(true);
     expect(
-      optionalOf(warning({ action: action('sync') }), verdict('clock-skew', { action: action('sync') })),
+      optionalOf(warning({ action: action('sync') }), problem('clock-skew', { action: action('sync') })),
     ).toBeUndefined();
     expect(optionalOf(warning({ action: action('clean', 'clean') }))).toBeUndefined();
   });
@@ -46,14 +46,14 @@ describe('the policy', () => {
 
   it('lets neither --skip nor a playbook waive what is unwaivable', () => {
     const policy = { skip: ['etcd-data'], severity: { 'etcd-data': 'info' } };
-    expect(under(policy, verdict('etcd-data', { unwaivable: true }))).toMatchObject({
+    expect(under(policy, problem('etcd-data', { unwaivable: true }))).toMatchObject({
       blocked: true,
       findings: [{ severity: 'error' }],
     });
   });
 
   it('lets a playbook make a warning an error', () => {
-    expect(under({ severity: { patch: 'error' } }, verdict('patch', { severity: 'warning' })).blocked).toBe(true);
+    expect(under({ severity: { patch: 'error' } }, problem('patch', { severity: 'warning' })).blocked).toBe(true);
   });
 
   it('cleans once, and before a Node is deleted', () => {
@@ -61,15 +61,15 @@ describe('the policy', () => {
     const { actions } = under(
       {},
       swap,
-      verdict('a', { action: action('delete', 'delete-node') }),
-      verdict('b', { action: clean }),
-      verdict('c', { action: clean }),
+      problem('a', { action: action('delete', 'delete-node') }),
+      problem('b', { action: clean }),
+      problem('c', { action: clean }),
     );
     expect(actions.map(({ id }) => id)).toEqual(['clean', 'delete', 'swap-off']);
   });
 
   it('calls a fix done only when a fresh look no longer finds the fault', () => {
-    const before = under({}, swap, verdict('stale-bridge', { action: action('clean') })).findings;
+    const before = under({}, swap, problem('stale-bridge', { action: action('clean') })).findings;
     expect(afterFixing(before, under({}, swap).findings, () => true)).toMatchObject([
       { id: 'stale-bridge', fix: 'done' },
       { id: 'swap-on', fix: 'failed' },

@@ -10,7 +10,7 @@ const spellings = [
   // An action has an id too, but goes on to a step, or a test of it, where a finding has a remedy.
   /\bid: '([a-z]+(?:-[a-z0-9]+)+)'(?!(?:(?!remedy)[^]){0,400}?\b(?:step|isMade):)/g,
   /\b(?:code|finding): '(?!custom')([a-z]+(?:-[a-z0-9]+)*)'/g,
-  /\b(?:failure|problem|problemOf|blocking|verdict|refusal|warning|unreadable)\(\s*'([a-z]+(?:-[a-z0-9]+)+)'/g,
+  /\b(?:failure|problem|problemOf|blocking|problem|refusal|warning|unreadable)\(\s*'([a-z]+(?:-[a-z0-9]+)+)'/g,
 ];
 
 test('every finding and error id has a row in docs/findings.md', () => {

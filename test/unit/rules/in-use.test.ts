@@ -27,7 +27,7 @@ test.each([
 ] as const)('a %s bastion, with %j skipped, is blocked: %s', (state, skip, blocked) => {
   const host = candidate('host-d', {}, { state, spec: hostSpec('host-d', { isBastion: true }) });
   const policy = { fix: [], skip: [...skip], noFix: false, severity: {} };
-  expect(decide(judgeHost(hostContext({ host })).verdicts, policy).blocked).toBe(blocked);
+  expect(decide(judgeHost(hostContext({ host })).problems, policy).blocked).toBe(blocked);
 });
 
 test.each([
@@ -36,8 +36,8 @@ test.each([
 ])("a service on a host whose preparing has begun: %s, as a hook's would be, gives %j", (isBegun, ids) => {
   const listeners = [{ protocol: 'tcp' as const, address: '*', port: 9400, process: 'dcgm-exporter' }];
   const context = contextOf({ host: { system: { hostname: 'vm-0-14' }, listeners } });
-  const { verdicts } = judge([hostInUse], { ...context, host: { ...context.host, isBegun } });
-  expect(verdicts.map(({ id }) => id)).toEqual(ids);
+  const { problems } = judge([hostInUse], { ...context, host: { ...context.host, isBegun } });
+  expect(problems.map(({ id }) => id)).toEqual(ids);
 });
 
 test("a listener is a pod's when its process is in a pod's cgroup", () => {

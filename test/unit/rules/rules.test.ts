@@ -7,12 +7,12 @@ import { hostCases } from './host-cases.js';
 import { inUseCases } from './in-use-cases.js';
 import { contextOf, directEngine, filterTable } from './scenario.js';
 
-function outcomeOf({ verdicts, skipped }: Assessment, id: string) {
+function outcomeOf({ problems, skipped }: Assessment, id: string) {
   if (skipped.some((skip) => skip.id === id)) return 'skipped';
-  const verdict = verdicts.find((found) => found.id === id);
-  if (!verdict) return 'quiet';
-  expect(`${verdict.summary} ${verdict.evidence} ${verdict.remedy}`).not.toMatch(/undefined|null|NaN|\[object/);
-  return verdict.severity + (verdict.action ? (verdict.optIn ? '+opt-in' : '+fix') : '');
+  const problem = problems.find((found) => found.id === id);
+  if (!problem) return 'quiet';
+  expect(`${problem.summary} ${problem.evidence} ${problem.remedy}`).not.toMatch(/undefined|null|NaN|\[object/);
+  return problem.severity + (problem.action ? (problem.optIn ? '+opt-in' : '+fix') : '');
 }
 
 describe.each([
@@ -20,7 +20,7 @@ describe.each([
   { of: 'cluster', rules: clusterRules, cases: clusterCases, judge: judgeCluster },
 ])('$of rules', ({ rules, cases, judge }) => {
   test.each([{}, directEngine])('say nothing of a healthy one', (engine) => {
-    expect(judge(contextOf({ engine }))).toEqual({ verdicts: [], skipped: [] });
+    expect(judge(contextOf({ engine }))).toEqual({ problems: [], skipped: [] });
   });
 
   test('each has a case that trips it and one that does not', () => {
@@ -41,21 +41,21 @@ describe.each([
 const allUnknown = Object.fromEntries(Object.keys(hostFacts()).map((name) => [name, { unknown: 'timed out' }]));
 
 test('a host of which nothing is known passes no check that needs a fact', () => {
-  const { verdicts, skipped } = judgeHost(
+  const { problems, skipped } = judgeHost(
     contextOf({ host: allUnknown, cni: { name: 'calico', version: '3.16.3' }, cluster: { version: 'v1.20.4' } }),
   );
-  expect(verdicts).toEqual([]);
+  expect(problems).toEqual([]);
   const passed = hostRules.map(({ id }) => id).filter((id) => !skipped.some((skip) => skip.id === id));
   expect(passed).toEqual(['batch-clash']);
   expect(skipped[0].reason).toBe('timed out');
 });
 
 test('an unreadable reference raises no alarm about a healthy host', () => {
-  expect(judgeHost(contextOf({ peer: allUnknown })).verdicts).toEqual([]);
+  expect(judgeHost(contextOf({ peer: allUnknown })).problems).toEqual([]);
 });
 
 test('a stock CentOS 7 host is fixable, in an order that works', () => {
-  const { verdicts } = judgeHost(
+  const { problems } = judgeHost(
     contextOf({
       host: {
         system: {
@@ -82,8 +82,8 @@ test('a stock CentOS 7 host is fixable, in an order that works', () => {
       engine: { installsRuntime: { name: 'docker', version: '20.10.8' } },
     }),
   );
-  const planned = verdicts.filter(({ action, optIn }) => action && !optIn);
-  expect(verdicts.filter((verdict) => verdict.severity === 'error' && !planned.includes(verdict))).toEqual([]);
+  const planned = problems.filter(({ action, optIn }) => action && !optIn);
+  expect(problems.filter((problem) => problem.severity === 'error' && !planned.includes(problem))).toEqual([]);
   expect(planned.map(({ action }) => action?.id)).toEqual([
     'install-packages',
     'sync-time',
@@ -103,7 +103,7 @@ test('a stock CentOS 7 host is fixable, in an order that works', () => {
 
 test("time follows the peers' servers, by address where only they know the name, with the daemon that runs", () => {
   const argsOf = (more) => {
-    const { verdicts } = judgeHost(
+    const { problems } = judgeHost(
       contextOf({
         host: { timeSync: { daemon: 'ntpd', synchronized: false } },
         peer: {
@@ -118,7 +118,7 @@ test("time follows the peers' servers, by address where only they know the name,
         ...more,
       }),
     );
-    return (verdicts[0].action?.step as any).args;
+    return (problems[0].action?.step as any).args;
   };
   expect(argsOf({})).toEqual(['ntpd', '20', 'server 192.0.2.11', 'pool pool.test']);
   expect(argsOf({ playbook: { pin: { timeServers: ['time.test'] } } })).toEqual(['ntpd', '20', 'server time.test']);

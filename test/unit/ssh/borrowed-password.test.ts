@@ -143,7 +143,7 @@ describe('kk', () => {
     const checkLogin = async (name) =>
       name === 'host-d' ? connections.plainLoginFault(name, { ...sshd.login, user: login.user }, sudoId) : undefined;
     const { hosts } = await (await world().engine({ checkLogin })).check([joiner()]);
-    expect(hosts.get('host-d').verdicts).toMatchObject([{ id: 'host-key-unconfirmed', unwaivable: true }]);
+    expect(hosts.get('host-d').problems).toMatchObject([{ id: 'host-key-unconfirmed', unwaivable: true }]);
     expect(sshd.seen.attempts).not.toContain('password');
   });
 
@@ -171,7 +171,7 @@ describe('kk', () => {
     const checkLogin = async (name) => (name === 'host-d' ? { code: 'ssh-auth', message: 'no agent' } : undefined);
     const host = joiner('host-d', { unconfirmedKey: 'ssh-ed25519 SHA256:abc' });
     const { hosts } = await (await world().engine({ checkLogin })).check([host]);
-    expect(hosts.get('host-d').verdicts).toMatchObject([
+    expect(hosts.get('host-d').problems).toMatchObject([
       { id: 'host-key-unconfirmed', evidence: expect.stringContaining('SHA256:abc') },
     ]);
   });

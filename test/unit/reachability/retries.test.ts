@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { withRetries } from '../../../src/paths/path.js';
+import { withRetries } from '../../../src/reachability/path.js';
 
 describe('withRetries', () => {
   it('gives results in the order of the items, whichever machine answers first', async () => {

@@ -1,8 +1,8 @@
 import { isIP } from 'node:net';
 import type { Transport } from '../model/cluster.js';
 import { messageOf } from '../model/errors.js';
-import type { Assessment, Candidate, EngineTraits } from '../model/plan.js';
-import type { Skip } from '../model/report.js';
+import type { Candidate, EngineTraits } from '../model/plan.js';
+import type { Skip, Assessment } from '../model/problem.js';
 import type { Session } from '../model/session.js';
 import { unique } from '../util/collections.js';
 import { mapBounded } from '../util/concurrency.js';
@@ -12,8 +12,8 @@ import { testDatagrams } from './datagrams.js';
 import { explain, firewallFacts, type EndFacts } from './explain.js';
 import type { End, Path, Result } from './path.js';
 import { choosePeers, subnetOf } from './peers.js';
+import { type Failure, judgePaths } from './problems.js';
 import { testTcp } from './tcp.js';
-import { type Failure, judgePaths } from './verdicts.js';
 
 /** Bounds the processes that one command starts on a node that is serving workloads. */
 const hostsPerBatch = 25;
@@ -128,7 +128,7 @@ async function testBatch(survey: Survey, hosts: NewHost[]): Promise<[string, Ass
     return [
       host.name,
       {
-        verdicts: [...(api[index]?.verdicts ?? []), ...judged.verdicts],
+        problems: [...(api[index]?.problems ?? []), ...judged.problems],
         skipped: [...(api[index]?.skipped ?? []), ...judged.skipped, ...gaps(survey, host)],
       },
     ];
@@ -136,7 +136,7 @@ async function testBatch(survey: Survey, hosts: NewHost[]): Promise<[string, Ass
 }
 
 /** Tries, with real packets, the paths that each host will need as a node. It leaves nothing on any machine. */
-export async function testPaths(
+export async function testReachability(
   session: Session,
   hosts: Candidate[],
   traits: EngineTraits,
@@ -157,7 +157,7 @@ export async function testPaths(
   const reachable = ends.flatMap(({ candidate, end }): NewHost[] => {
     if (typeof end !== 'string') return [{ ...end, candidate }];
     const skipped = findingIds.map((id) => ({ id, reason: `${end}.` }));
-    assessments.set(candidate.spec.name, { verdicts: [], skipped });
+    assessments.set(candidate.spec.name, { problems: [], skipped });
     return [];
   });
   const peers = reached.filter((peer) => typeof peer !== 'string');
@@ -169,11 +169,11 @@ export async function testPaths(
 
   const survey = { session, traits, peers, api: apiTargets(cluster, controlPlaneFacts) };
   for (let start = 0; start < reachable.length; start += hostsPerBatch) {
-    for (const [name, { verdicts, skipped }] of await testBatch(
+    for (const [name, { problems, skipped }] of await testBatch(
       survey,
       reachable.slice(start, start + hostsPerBatch),
     )) {
-      assessments.set(name, { verdicts, skipped: [...skipped, ...missing] });
+      assessments.set(name, { problems, skipped: [...skipped, ...missing] });
     }
   }
   return assessments;

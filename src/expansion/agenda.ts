@@ -3,7 +3,8 @@ import type { Expansion, Inventory, InventoryHost } from '../model/settings.js';
 import type { ExpansionState, Failure } from './state.js';
 import { timeText } from './windows.js';
 
-export type Standing =
+/** When a host of the inventory may join. */
+export type Turn =
   | { kind: 'in-cluster' | 'manual' | 'former-member' | 'unfinished' | 'due' | 'spare' }
   | { kind: 'later'; from: Date }
   | { kind: 'backing-off'; until: Date; failure: Failure };
@@ -15,8 +16,9 @@ export interface Situation {
   now: Date;
 }
 
-export interface Decision {
-  standings: Map<string, Standing>;
+/** What a run of `expand` has to do. */
+export interface Agenda {
+  turns: Map<string, Turn>;
   /** Joined nodes that are not released. While there is one, nothing is added. */
   held: string[];
   /** Nodes that `add` has more to do for: the held ones, and released ones whose hooks were cut off. */
@@ -39,11 +41,11 @@ function retryAt({ count, at }: Failure, { firstMs, longestMs }: Expansion['retr
   return new Date(Date.parse(at) + Math.min(firstMs * 2 ** Math.min(count - 1, 40), longestMs));
 }
 
-function standingsOf({ inventory, nodes, state, now }: Situation): Map<string, Standing> {
+function standingsOf({ inventory, nodes, state, now }: Situation): Map<string, Turn> {
   const nodeOf = new Map(nodes.map((node) => [node.name, node]));
   const failures = new Map(state.failures.map((failure) => [failure.name, failure]));
   const members = new Set(state.members);
-  const standingOf = ({ name, due }: InventoryHost): Standing => {
+  const turnOf = ({ name, due }: InventoryHost): Turn => {
     const [node, failure] = [nodeOf.get(name), failures.get(name)];
     if (node?.registered) return { kind: 'in-cluster' };
     if (due === 'manual') return { kind: 'manual' };
@@ -54,25 +56,25 @@ function standingsOf({ inventory, nodes, state, now }: Situation): Map<string, S
     if (node?.hold) return { kind: 'unfinished' };
     return { kind: due === 'spare' ? 'spare' : 'due' };
   };
-  return new Map(inventory.hosts.map((host) => [host.name, standingOf(host)]));
+  return new Map(inventory.hosts.map((host) => [host.name, turnOf(host)]));
 }
 
-export function decide(situation: Situation): Decision {
+export function agendaOf(situation: Situation): Agenda {
   const { inventory, nodes, state, now } = situation;
   const { maxPerRun, maxNodes = Infinity, spares } = inventory.expansion;
-  const standings = standingsOf(situation);
+  const turns = standingsOf(situation);
   const failed = new Set(state.failures.map(({ name }) => name));
   // A host that has failed before goes last, so that it takes no other's turn.
-  const that = (kind: Standing['kind']): InventoryHost[] =>
+  const that = (kind: Turn['kind']): InventoryHost[] =>
     inventory.hosts
-      .filter(({ name }) => standings.get(name)?.kind === kind)
+      .filter(({ name }) => turns.get(name)?.kind === kind)
       .sort((a, b) => Number(failed.has(a.name)) - Number(failed.has(b.name)));
   const cooling = state.lastSpareAt && now.getTime() - Date.parse(state.lastSpareAt) < spares.coolDownMs;
   const places = maxNodes - nodes.filter(({ registered }) => registered).length;
   // Releasing one of these would uncordon a node that `remove` has drained.
   const leaving = new Set(state.removals.map(({ name }) => name));
   return {
-    standings,
+    turns,
     held: heldNames(nodes),
     toFinish: [
       ...heldNames(nodes),
@@ -90,12 +92,12 @@ export function batchSize({ canary, batchSize }: Expansion, room: number, oneVer
   return Math.min(room, canary && !oneVerified ? 1 : batchSize);
 }
 
-export function describeStanding(standing: Standing): string {
-  switch (standing.kind) {
+export function describeTurn(turn: Turn): string {
+  switch (turn.kind) {
     case 'later':
-      return `due from ${timeText(standing.from)}`;
+      return `due from ${timeText(turn.from)}`;
     case 'backing-off':
-      return `failed with ${standing.failure.cause}; next try from ${timeText(standing.until)}`;
+      return `failed with ${turn.failure.cause}; next try from ${timeText(turn.until)}`;
     case 'former-member':
       return 'was a member, so only `nodejoin add` joins it again';
     case 'unfinished':

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { apiTargets } from '../../../src/paths/api.js';
-import { choosePeers } from '../../../src/paths/peers.js';
+import { apiTargets } from '../../../src/reachability/api.js';
+import { choosePeers } from '../../../src/reachability/peers.js';
 import { candidate, clusterNode, clusterSnapshot, hostFacts } from '../../support/facts.js';
 
 describe('choosePeers', () => {

@@ -1,5 +1,5 @@
 import type { Transport } from '../model/cluster.js';
-import type { Assessment, Verdict } from '../model/plan.js';
+import type { Problem, Assessment } from '../model/problem.js';
 import { groupBy, unique } from '../util/collections.js';
 import { listOf } from '../util/text.js';
 import { describeWire, type End, type Path, type Result } from './path.js';
@@ -33,7 +33,7 @@ function evidenceOf(failures: Failure[]): string {
     .join('\n');
 }
 
-function kubeletVerdict(host: End, failure: Failure): Verdict {
+function kubeletProblem(host: End, failure: Failure): Problem {
   const { from, wire } = failure.path;
   return {
     id: 'kubelet-port-blocked',
@@ -44,7 +44,7 @@ function kubeletVerdict(host: End, failure: Failure): Verdict {
   };
 }
 
-function overlayVerdict(host: End, transport: Transport, failures: Failure[]): Verdict {
+function overlayProblem(host: End, transport: Transport, failures: Failure[]): Problem {
   const senders = failures.filter(({ path }) => path.to === host).map(({ path }) => path.from.name);
   const receivers = failures.filter(({ path }) => path.from === host).map(({ path }) => path.to.name);
   const directions = [
@@ -65,13 +65,13 @@ function overlayVerdict(host: End, transport: Transport, failures: Failure[]): V
   };
 }
 
-/** One verdict for each wire that is blocked, and one skip for each reason why a path was not tested. */
+/** One problem for each wire that is blocked, and one skip for each reason why a path was not tested. */
 export function judgePaths(host: End, failures: Failure[]): Assessment {
   const blocked = failures.filter(({ result }) => result.status === 'blocked');
   const untested = failures.filter(({ result }) => result.status === 'untested');
   return {
-    verdicts: [...groupBy(blocked, ({ transport }) => transport)].flatMap(([transport, same]) =>
-      transport ? [overlayVerdict(host, transport, same)] : same.map((failure) => kubeletVerdict(host, failure)),
+    problems: [...groupBy(blocked, ({ transport }) => transport)].flatMap(([transport, same]) =>
+      transport ? [overlayProblem(host, transport, same)] : same.map((failure) => kubeletProblem(host, failure)),
     ),
     skipped: [
       ...groupBy(untested, ({ path, result }) => `${describeWire(path.wire)} ${result.detail}`).values(),

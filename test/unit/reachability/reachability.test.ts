@@ -1,6 +1,6 @@
 // Real packets between network namespaces on a throwaway switch.
 import { describe, expect, it } from 'vitest';
-import { testPaths } from '../../../src/paths/test-paths.js';
+import { testReachability } from '../../../src/reachability/test-reachability.js';
 import {
   addressFor,
   candidate,
@@ -45,7 +45,7 @@ async function network({ names = ['host-d'], transports = [vxlan], bare = [], cn
       `ip netns exec ${name} nft 'add table ip t; add chain ip t c { type filter hook input priority 0; }; add rule ip t c ${rule}'`,
     );
   const testAll = (facts = {}, traits = engineTraits()) =>
-    testPaths(
+    testReachability(
       session,
       names.map((name) => candidate(name, facts)),
       traits,
@@ -54,13 +54,13 @@ async function network({ names = ['host-d'], transports = [vxlan], bare = [], cn
   return { box, session, commands, filter, test, testAll };
 }
 
-const clear = { verdicts: [], skipped: [] };
+const clear = { problems: [], skipped: [] };
 const only = (id, severity, summary) => ({
-  verdicts: [{ id, severity, summary: expect.stringContaining(summary) }],
+  problems: [{ id, severity, summary: expect.stringContaining(summary) }],
   skipped: [],
 });
 
-describe.runIf(canSandbox('ip', 'nft', 'socat', 'bash'))('testPaths', () => {
+describe.runIf(canSandbox('ip', 'nft', 'socat', 'bash'))('testReachability', () => {
   it('passes open paths and leaves no process', async () => {
     const { box, test } = await network({ transports: [vxlan, ipip, bgp] });
     expect(await test()).toEqual(clear);
@@ -87,7 +87,7 @@ describe.runIf(canSandbox('ip', 'nft', 'socat', 'bash'))('testPaths', () => {
     await box.sh('for end in a d; do ip -n host-$end address add 2001:db8::$end/64 dev eth0 nodad; done');
     session.cluster.nodes = [clusterNode('host-a', { addresses: ['2001:db8::a'] })];
     const host = candidate('host-d', {}, { spec: hostSpec('host-d', { internalAddress: '2001:db8::d' }) });
-    const test = async () => (await testPaths(session, [host], engineTraits())).get('host-d');
+    const test = async () => (await testReachability(session, [host], engineTraits())).get('host-d');
     expect(await test()).toEqual(clear);
     await box.sh(
       `ip netns exec host-d nft 'add table ip6 t; add chain ip6 t c { type filter hook input priority 0; }; add rule ip6 t c udp dport 8472 drop'`,
@@ -103,8 +103,8 @@ describe.runIf(canSandbox('ip', 'nft', 'socat', 'bash'))('testPaths', () => {
 
   it('shows IPIP from a host without socat as not tested', async () => {
     const { test } = await network({ transports: [ipip], bare: ['host-d'] });
-    const { verdicts, skipped } = await test();
-    expect(verdicts).toEqual([]);
+    const { problems, skipped } = await test();
+    expect(problems).toEqual([]);
     expect(skipped).toContainEqual({
       id: 'overlay-blocked',
       reason: expect.stringMatching(/from host-d to host-a was not tested.*no socat/),
@@ -121,9 +121,9 @@ describe.runIf(canSandbox('ip', 'nft', 'socat', 'bash'))('testPaths', () => {
 
   it.each(['drop', 'reject', 'reject with tcp reset'])(
     'tells a closed kubelet port from a rule to %s',
-    async (verdict) => {
+    async (problem) => {
       const { filter, test } = await network();
-      await filter('host-d', `tcp dport 10250 ${verdict}`);
+      await filter('host-d', `tcp dport 10250 ${problem}`);
       expect(await test()).toMatchObject(only('kubelet-port-blocked', 'error', 'TCP 10250'));
     },
   );
@@ -140,10 +140,10 @@ describe.runIf(canSandbox('ip', 'nft', 'socat', 'bash'))('testPaths', () => {
     const text = '*filter\n:INPUT ACCEPT [0:0]\n:INPUT_ZONES - [0:0]\n-A INPUT -j REJECT\nCOMMIT\n';
     const facts = { firewall: { rulesets: [{ backend: 'legacy', family: 4, command: 'iptables', text }] } };
     expect(await test(facts)).toEqual({
-      verdicts: [],
+      problems: [],
       skipped: [{ id: 'overlay-blocked', reason: expect.stringContaining('will stop firewalld') }],
     });
-    expect((await test(facts, engineTraits({ stopsFirewall: false }))).verdicts[0].evidence).toContain('-j REJECT');
+    expect((await test(facts, engineTraits({ stopsFirewall: false }))).problems[0].evidence).toContain('-j REJECT');
   });
 
   it("skips what an earlier cluster's rule drops, since cleaning removes it", async () => {
@@ -159,7 +159,7 @@ COMMIT`;
     expect(
       await test({ firewall: { rulesets: [{ backend: 'legacy', family: 4, command: 'iptables', text }] } }),
     ).toEqual({
-      verdicts: [],
+      problems: [],
       skipped: [{ id: 'overlay-blocked', reason: expect.stringContaining('old rule of calico') }],
     });
   });
@@ -168,7 +168,7 @@ COMMIT`;
     const { session, test } = await network();
     session.cluster.dns.pods.push({ name: 'coredns-2', node: 'host-b', addresses: [], ready: true });
     expect(await test()).toEqual({
-      verdicts: [],
+      problems: [],
       skipped: [{ id: 'overlay-blocked', reason: expect.stringContaining('host-b refused the login') }],
     });
   });
@@ -192,7 +192,7 @@ COMMIT`;
     const { box, filter, testAll } = await network({ names: ['host-d', 'host-e', 'host-f'], bare: ['host-a'] });
     await box.sh('ip -n host-a link delete flannel.1');
     await filter('host-a', 'ip saddr 192.0.2.15 udp dport 8472 drop');
-    expect([...(await testAll())].filter(([, { verdicts }]) => verdicts.length).map(([name]) => name)).toEqual([
+    expect([...(await testAll())].filter(([, { problems }]) => problems.length).map(([name]) => name)).toEqual([
       'host-e',
     ]);
   });

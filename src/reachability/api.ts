@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import type { ClusterSnapshot } from '../model/cluster.js';
 import { known } from '../model/fact.js';
 import type { HostFacts } from '../model/facts.js';
-import type { Assessment } from '../model/plan.js';
+import type { Assessment } from '../model/problem.js';
 import { hostPort, isLoopback } from '../util/ip.js';
 import { listOf } from '../util/text.js';
 import { type End, type Result, withRetries } from './path.js';
@@ -48,16 +48,16 @@ export async function testApi(from: End, { endpoint, servers }: ApiTargets, sign
   };
   const blocked = having('blocked');
   const skipped = having('untested').map((target) => ({ id: 'api-unreachable', reason: `${line(target)}.` }));
-  if (blocked.length === 0) return { verdicts: [], skipped };
+  if (blocked.length === 0) return { problems: [], skipped };
 
   // One server of several may be down for maintenance.
   const fatal = blocked.some((target) => target === endpoint) || servers.every((server) => blocked.includes(server));
-  const verdict = {
+  const problem = {
     id: 'api-unreachable',
     severity: fatal ? 'error' : 'warning',
     summary: `${from.name} cannot reach the Kubernetes API at ${listOf(blocked.map(addressOf))}.`,
     evidence: blocked.map(line).join('\n'),
     remedy: `Allow that traffic from ${from.address} in the security group or firewall, and check the route and controlPlaneEndpoint.`,
   } as const;
-  return { verdicts: [verdict], skipped };
+  return { problems: [problem], skipped };
 }

@@ -6,7 +6,7 @@ import type { EngineTraits } from '../model/plan.js';
 import { type Drop, dropsOf } from '../rules/firewall/walk.js';
 import { nodeLink } from '../rules/host/node-link.js';
 import type { End, Path } from './path.js';
-import type { Failure } from './verdicts.js';
+import type { Failure } from './problems.js';
 
 export const firewallFacts = ['firewall', 'network', 'units'] as const;
 export type EndFacts = Pick<HostFacts, (typeof firewallFacts)[number]>;
