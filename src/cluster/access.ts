@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fingerprintsOf } from '../leftovers/authorities.js';
 import type { ClusterSnapshot } from '../model/cluster.js';
 import { explained, hasCode, invalidInput, messageOf, NodejoinError } from '../model/errors.js';
 import type { KubeApi } from '../model/kube-api.js';
 import { mustRun, type Shell } from '../model/shell.js';
 import { localShell } from '../ssh/local-shell.js';
+import { fingerprintsOf } from '../util/certificates.js';
 import controlPlaneScript from './control-plane.sh';
 import etcdStoppedScript from './etcd-stopped.sh';
 import { adminKubeconfig, createKubeApi, requestSeconds } from './kubectl.js';

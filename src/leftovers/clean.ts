@@ -1,10 +1,10 @@
-import { backupEnv, backupFolder } from '../host/backup.js';
-import backupScript from '../host/backup.sh';
 import processes from '../host/processes.sh';
 import { turnWaitMs, wholeChange } from '../host/whole-change.js';
 import { NodejoinError } from '../model/errors.js';
 import type { Leftover } from '../model/leftovers.js';
 import type { Shell } from '../model/shell.js';
+import { backupEnv, backupFolder } from '../transfer/backup.js';
+import backupScript from '../transfer/backup.sh';
 import { linesOf } from '../util/text.js';
 import cleanScript from './clean.sh';
 import guards from './guards.sh';

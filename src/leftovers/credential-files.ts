@@ -1,11 +1,11 @@
 // Finds and destroys files that hold credentials. What they hold stays in memory, and out of every message.
 import { PassThrough } from 'node:stream';
 import { text as textOf } from 'node:stream/consumers';
-import { backupFolder } from '../host/backup.js';
 import { ownNetworkStack } from '../host/bastion.js';
 import processes from '../host/processes.sh';
 import { turnWaitMs, wholeChange } from '../host/whole-change.js';
 import { mustRun, type Shell } from '../model/shell.js';
+import { backupFolder } from '../transfer/backup.js';
 import { linesOf } from '../util/text.js';
 import erase from './erase.sh';
 import findCredentials from './find-credentials.sh';

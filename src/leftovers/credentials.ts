@@ -1,6 +1,6 @@
 import type { Shell } from '../model/shell.js';
+import { certificatesOf, fingerprintsOf, isIssuedBy } from '../util/certificates.js';
 import { groupBy } from '../util/collections.js';
-import { certificatesOf, fingerprintsOf, isIssuedBy } from './authorities.js';
 import {
   type CredentialFile,
   eraseFromKubeconfigs,

@@ -1,12 +1,12 @@
-import { backupFolder } from '../host/backup.js';
 import unfinished from '../host/packages/unfinished.sh';
 import processes from '../host/processes.sh';
 import { restartPendingFile } from '../host/runtime/pending.js';
 import type { FactSection } from '../model/facts.js';
 import type { LeftoverFacts, MembershipFacts, VirtualServer } from '../model/leftovers.js';
+import { backupFolder } from '../transfer/backup.js';
+import { certificatesOf, fingerprintsOf } from '../util/certificates.js';
 import { unique } from '../util/collections.js';
 import { shellWord, valuesOf } from '../util/text.js';
-import { certificatesOf, fingerprintsOf } from './authorities.js';
 import { components } from './components.js';
 import membership from './membership.sh';
 import observe from './observe.sh';

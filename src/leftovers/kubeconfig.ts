@@ -1,6 +1,6 @@
 // Which entries of a kubeconfig are one cluster's. Names prove nothing: every kubeadm cluster uses the same ones.
 import { parseDocument, stringify } from 'yaml';
-import { certificatesOf, fingerprintsOf, isAdmin, isIssuedBy } from './authorities.js';
+import { certificatesOf, fingerprintsOf, isAdmin, isIssuedBy } from '../util/certificates.js';
 
 type Fields = Partial<Record<string, unknown>>;
 type Kind = 'cluster' | 'context' | 'user';

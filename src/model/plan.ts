@@ -9,7 +9,7 @@ import type { Playbook } from './settings.js';
 /** The runtimes that nodejoin can compare and install. */
 export type RuntimeName = 'docker' | 'containerd';
 
-/** A change to a new host, as data. `host/apply.ts` carries it out. */
+/** A change to a new host, as data. `workflow/apply-action.ts` carries it out. */
 export type Step =
   | { kind: 'script'; script: string; args: string[]; timeoutMs?: number }
   /** `optional` are those of `names` that the host can join without. */

@@ -130,3 +130,6 @@ export interface Inventory {
   expansion: Expansion;
   notify: { webhook?: Webhook; metricsFile?: string };
 }
+
+/** apt would take a leading dash for an option, and a trailing one for "remove". */
+export const packageName = /^\w([\w.+:-]*[\w.+:])?$/;

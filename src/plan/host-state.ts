@@ -1,5 +1,4 @@
 import { describeMarks, operatorMarks, type Marks } from '../cluster/operator-marks.js';
-import { fingerprintsOf } from '../leftovers/authorities.js';
 import { unknownStateProblem } from '../leftovers/judge.js';
 import { dataAtRisk, refusal } from '../leftovers/refusals.js';
 import type { ClusterNode, ClusterSnapshot } from '../model/cluster.js';
@@ -9,6 +8,7 @@ import type { HostSpec } from '../model/hosts.js';
 import type { MembershipFacts } from '../model/leftovers.js';
 import type { Problem } from '../model/problem.js';
 import type { HostState } from '../model/report.js';
+import { fingerprintsOf } from '../util/certificates.js';
 import { addressOf } from '../util/ip.js';
 
 export interface Standing {

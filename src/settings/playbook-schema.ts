@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { packageName } from '../host/packages/catalogue.js';
+import { packageName } from '../model/settings.js';
 import { checkUrl } from './scalars.js';
 import {
   checked,

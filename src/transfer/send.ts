@@ -1,11 +1,11 @@
 import { createReadStream } from 'node:fs';
 import { Readable, type Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
-import { backupEnv } from '../host/backup.js';
-import backupScript from '../host/backup.sh';
 import { NodejoinError } from '../model/errors.js';
 import { mustRun, type Shell } from '../model/shell.js';
 import { linesOf } from '../util/text.js';
+import { backupEnv } from './backup.js';
+import backupScript from './backup.sh';
 import compareScript from './compare.sh';
 import type { Outgoing, Source } from './files.js';
 import receiveScript from './receive.sh';

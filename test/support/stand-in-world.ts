@@ -26,7 +26,7 @@ vi.mock('../../src/ssh/connections.js', () => ({
     close: async () => {},
   }),
 }));
-vi.mock('../../src/host/read-facts.js', async (real) => ({
+vi.mock('../../src/workflow/read-facts.js', async (real) => ({
   ...(await real<object>()),
   readFacts: async ({ name }) => factsOf(name),
 }));

@@ -13,12 +13,12 @@ import {
 import type { ExpansionState, Relief } from '../../expansion/state.js';
 import { noteUnannounced } from '../../expansion/unannounced.js';
 import { isOpen } from '../../expansion/windows.js';
-import { fingerprintsOf } from '../../leftovers/authorities.js';
 import { hasCode, explained } from '../../model/errors.js';
 import { known } from '../../model/fact.js';
 import { withoutFix, type HostReport } from '../../model/report.js';
 import type { Inventory } from '../../model/settings.js';
 import { fullName } from '../../placement/pods.js';
+import { fingerprintsOf } from '../../util/certificates.js';
 import { unique } from '../../util/collections.js';
 import { mapBounded } from '../../util/concurrency.js';
 import { note, reportOn, type Invocation } from '../invocation.js';

@@ -1,4 +1,3 @@
-import { applyAction } from '../../host/apply.js';
 import type { Engine } from '../../model/engine.js';
 import { NodejoinError } from '../../model/errors.js';
 import type { Action } from '../../model/plan.js';
@@ -8,6 +7,7 @@ import type { Progress } from '../../model/session.js';
 import { afterFixing } from '../../plan/policy.js';
 import { assessStanding } from '../../plan/standing.js';
 import { mapBounded } from '../../util/concurrency.js';
+import { applyAction } from '../../workflow/apply-action.js';
 import { reportOn, type Invocation } from '../invocation.js';
 import type { OpenSession } from '../session.js';
 import { runHooks } from './hooks.js';

@@ -1,5 +1,4 @@
 // What is done on a new host just before and after kk.
-import { backupEnv } from '../../host/backup.js';
 import firewallLibrary from '../../host/stop-firewall.sh';
 import { turnWaitMs, wholeChange } from '../../host/whole-change.js';
 import { removeAdminKubeconfigs } from '../../leftovers/admin-kubeconfig.js';
@@ -7,6 +6,7 @@ import type { Joiner } from '../../model/engine.js';
 import { known } from '../../model/fact.js';
 import { mustRun } from '../../model/shell.js';
 import { scriptStep } from '../../rules/fixes/step.js';
+import { backupEnv } from '../../transfer/backup.js';
 import { holdKubelet } from '../kubelet-hold.js';
 import stopFirewalls from '../stop-firewalls.sh';
 import keepSettings from './keep-settings.sh';

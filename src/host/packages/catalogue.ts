@@ -28,9 +28,6 @@ const catalogue: Record<string, Package> = {
   'glusterfs-client': { command: 'mount.glusterfs', rpm: 'glusterfs-fuse' },
 };
 
-/** apt would take a leading dash for an option, and a trailing one for "remove". */
-export const packageName = /^\w([\w.+:-]*[\w.+:])?$/;
-
 export const packageCommands = Object.values(catalogue).map(({ command }) => command);
 
 /** The generic name for a distribution's own, so that `nfs-utils` in a playbook also works on Ubuntu. */

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { SystemFacts } from '../../model/facts.js';
 import type { Progress } from '../../model/session.js';
 import type { Shell } from '../../model/shell.js';
-import backupScript from '../backup.sh';
+import backupScript from '../../transfer/backup.sh';
 import { wholeChange } from '../whole-change.js';
 import { lockLine } from './failure.js';
 import library from './manager.sh';

@@ -1,7 +1,7 @@
-import { fingerprintsOf } from '../../leftovers/authorities.js';
 import { known, need, UnknownFact } from '../../model/fact.js';
 import type { ControlPlaneFacts } from '../../model/facts.js';
 import type { ClusterContext } from '../../model/plan.js';
+import { fingerprintsOf } from '../../util/certificates.js';
 import type { Rule } from '../rule.js';
 
 const dayMs = 86_400_000;

@@ -1,6 +1,6 @@
-import backupScript from '../../host/backup.sh';
 import { turnWaitMs, wholeChange } from '../../host/whole-change.js';
 import type { Step } from '../../model/plan.js';
+import backupScript from '../../transfer/backup.sh';
 import library from './library.sh';
 
 /** A fix script, with the functions that all of them share. */

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { createFactStore } from '../../../src/host/fact-store.js';
 import { NodejoinError } from '../../../src/model/errors.js';
+import { createFactStore } from '../../../src/workflow/fact-store.js';
 
 function store() {
   const reads: string[] = [];

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { applyAction } from '../../../src/host/apply.js';
 import { judgeHost } from '../../../src/rules/index.js';
+import { applyAction } from '../../../src/workflow/apply-action.js';
 import { canSandbox, sandbox, type Sandbox } from '../../support/sandbox.js';
 import { contextOf, type Scenario } from '../rules/scenario.js';
 

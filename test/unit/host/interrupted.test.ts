@@ -1,11 +1,11 @@
 // Full disks, lost connections and power cuts, met by the real scripts on a throwaway machine.
 import { describe, expect, test } from 'vitest';
-import { applyAction } from '../../../src/host/apply.js';
 import { managersSection, proxiesSection } from '../../../src/host/facts/environment.js';
 import { installPackages } from '../../../src/host/packages/install.js';
 import { clean } from '../../../src/leftovers/clean.js';
 import { need } from '../../../src/model/fact.js';
 import { judgeHost } from '../../../src/rules/index.js';
+import { applyAction } from '../../../src/workflow/apply-action.js';
 import { hostFacts } from '../../support/facts.js';
 import { atTheCut, cutOff, leftoverFacts, put, standIn } from '../../support/host-scripts.js';
 import { canSandbox, sandbox } from '../../support/sandbox.js';

@@ -2,8 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { clockOffset, sharpened } from '../../../src/host/facts/clock.js';
 import { runSections } from '../../../src/host/facts/run-sections.js';
-import { readFacts } from '../../../src/host/read-facts.js';
 import { need } from '../../../src/model/fact.js';
+import { readFacts } from '../../../src/workflow/read-facts.js';
 import { clusterSnapshot } from '../../support/facts.js';
 import { canSandbox, sandbox } from '../../support/sandbox.js';
 

@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { applyAction } from '../../../src/host/apply.js';
+import { applyAction } from '../../../src/workflow/apply-action.js';
 import { removeAdminKubeconfigs } from '../../../src/leftovers/admin-kubeconfig.js';
 import { retireKubelet } from '../../../src/leftovers/clean.js';
 import { removeCredentials } from '../../../src/leftovers/credentials.js';

@@ -1,6 +1,6 @@
 // Synthetic membership and leftover facts.
-import { fingerprintsOf } from '../../../src/leftovers/authorities.js';
 import type { KubeletCredentials } from '../../../src/model/leftovers.js';
+import { fingerprintsOf } from '../../../src/util/certificates.js';
 
 const pem = (body: string) => `-----BEGIN CERTIFICATE-----\n${btoa(body)}\n-----END CERTIFICATE-----\n`;
 export const ourCa = pem('this cluster');

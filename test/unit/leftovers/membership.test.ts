@@ -1,7 +1,7 @@
 // The real script, against a stand-in API server that asks for a client certificate.
 import { describe, expect, it } from 'vitest';
-import { fingerprintsOf } from '../../../src/leftovers/authorities.js';
 import { membershipSection } from '../../../src/leftovers/facts.js';
+import { fingerprintsOf } from '../../../src/util/certificates.js';
 import { canSandbox, sandbox } from '../../support/sandbox.js';
 
 const tools = ['curl', 'socat', 'openssl', 'kubectl'];

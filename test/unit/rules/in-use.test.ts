@@ -1,13 +1,13 @@
 import { expect, test } from 'vitest';
 import { isBastion } from '../../../src/host/bastion.js';
 import { listenersSection } from '../../../src/host/facts/network.js';
-import { readFacts } from '../../../src/host/read-facts.js';
 import { need } from '../../../src/model/fact.js';
 import { decide } from '../../../src/plan/policy.js';
 import { hostInUse } from '../../../src/rules/host/in-use.js';
 import { judgeHost } from '../../../src/rules/index.js';
 import { judge } from '../../../src/rules/rule.js';
 import { localShell } from '../../../src/ssh/local-shell.js';
+import { readFacts } from '../../../src/workflow/read-facts.js';
 import { candidate, clusterSnapshot, hostContext, hostSpec } from '../../support/facts.js';
 import { canSandbox, sandbox } from '../../support/sandbox.js';
 import { contextOf } from './scenario.js';

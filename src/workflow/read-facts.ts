@@ -1,20 +1,20 @@
+import { sharpened } from '../host/facts/clock.js';
+import { cniConfigsSection } from '../host/facts/cni-configs.js';
+import { controlPlaneSection } from '../host/facts/control-plane.js';
+import { managersSection, proxiesSection } from '../host/facts/environment.js';
+import { imagesSection } from '../host/facts/images.js';
+import { hostsFileSection, resolverSection, upstreamsSection, wildcardsSection } from '../host/facts/names.js';
+import { firewallSection, listenersSection, networkSection } from '../host/facts/network.js';
+import { runSections } from '../host/facts/run-sections.js';
+import { runtimeSection } from '../host/facts/runtime.js';
+import { disksSection, mountsSection, swapSection } from '../host/facts/storage.js';
+import { sysctlSection } from '../host/facts/sysctl.js';
+import { commandsSection, kernelSection, packagesSection, systemSection, unitsSection } from '../host/facts/system.js';
+import { timeSyncSection } from '../host/facts/time-sync.js';
 import { leftoversSection, membershipSection } from '../leftovers/facts.js';
 import type { ClusterSnapshot } from '../model/cluster.js';
 import type { FactName, HostFacts } from '../model/facts.js';
 import type { Shell } from '../model/shell.js';
-import { sharpened } from './facts/clock.js';
-import { cniConfigsSection } from './facts/cni-configs.js';
-import { controlPlaneSection } from './facts/control-plane.js';
-import { managersSection, proxiesSection } from './facts/environment.js';
-import { imagesSection } from './facts/images.js';
-import { hostsFileSection, resolverSection, upstreamsSection, wildcardsSection } from './facts/names.js';
-import { firewallSection, listenersSection, networkSection } from './facts/network.js';
-import { runSections } from './facts/run-sections.js';
-import { runtimeSection } from './facts/runtime.js';
-import { disksSection, mountsSection, swapSection } from './facts/storage.js';
-import { sysctlSection } from './facts/sysctl.js';
-import { commandsSection, kernelSection, packagesSection, systemSection, unitsSection } from './facts/system.js';
-import { timeSyncSection } from './facts/time-sync.js';
 
 // They start in this order, so the slow ones come first.
 const sections = {

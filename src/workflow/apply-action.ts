@@ -1,14 +1,14 @@
 import { deleteDeadNode } from '../cluster/inherited-marks.js';
+import { installNeededFirst, installPackages } from '../host/packages/install.js';
+import { installRuntime } from '../host/runtime/install.js';
 import { cleanUp } from '../leftovers/clean-up.js';
 import { NodejoinError } from '../model/errors.js';
 import { need } from '../model/fact.js';
 import type { Action, Candidate, Peer } from '../model/plan.js';
 import type { Progress, Session } from '../model/session.js';
 import { mustRun } from '../model/shell.js';
+import { backupEnv } from '../transfer/backup.js';
 import { unique } from '../util/collections.js';
-import { backupEnv } from './backup.js';
-import { installNeededFirst, installPackages } from './packages/install.js';
-import { installRuntime } from './runtime/install.js';
 
 function notesOf(output: string): string | undefined {
   const notes = [...output.matchAll(/^note: (.*)$/gm)].map(([, note]) => note);
