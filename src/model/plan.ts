@@ -9,9 +9,22 @@ import type { Playbook } from './settings.js';
 /** The runtimes that nodejoin can compare and install. */
 export type RuntimeName = 'docker' | 'containerd';
 
-/** A change to a new host, as data. `workflow/apply-action.ts` carries it out. */
+/** The scripts in `rules/fixes`. */
+export type FixName =
+  | 'keep-hosts-file'
+  | 'keep-settings'
+  | 'link-resolver'
+  | 'no-proxy'
+  | 'start-unit'
+  | 'stop-firewall'
+  | 'swap-off'
+  | 'sysctl'
+  | 'time-sync'
+  | 'unmanage-links';
+
+/** A change to a new host, as plain JSON with no secret and no shell text. */
 export type Step =
-  | { kind: 'script'; script: string; args: string[]; timeoutMs?: number }
+  | { kind: 'script'; fix: FixName; args: string[] }
   /** `optional` are those of `names` that the host can join without. */
   | { kind: 'packages'; names: string[]; optional?: string[] }
   /** Brings the runtime to this version and to the reference node's settings, installing it if there is none. */
@@ -32,6 +45,7 @@ export type Step =
       heir?: { name: string; marks: Pick<HostSpec, 'labels' | 'taints'> };
     };
 
+export type ScriptStep = Extract<Step, { kind: 'script' }>;
 export type RuntimeStep = Extract<Step, { kind: 'runtime' }>;
 
 /** Several problems may carry the same action; a plan runs each id once, cleaning first and otherwise in order. */

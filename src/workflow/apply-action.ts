@@ -6,14 +6,7 @@ import { NodejoinError } from '../model/errors.js';
 import { need } from '../model/fact.js';
 import type { Action, Candidate, Peer } from '../model/plan.js';
 import type { Progress, Session } from '../model/session.js';
-import { mustRun } from '../model/shell.js';
-import { backupEnv } from '../transfer/backup.js';
-import { unique } from '../util/collections.js';
-
-function notesOf(output: string): string | undefined {
-  const notes = [...output.matchAll(/^note: (.*)$/gm)].map(([, note]) => note);
-  return unique(notes).join('; ') || undefined;
-}
+import { runFix } from '../rules/fixes/run.js';
 
 /** Carries out one action of a plan. Gives a note for the report, such as where a backup went. */
 export async function applyAction(
@@ -30,12 +23,13 @@ export async function applyAction(
   }
   const shell = await session.shell(host.spec.name);
   switch (step.kind) {
-    case 'script': {
-      const env = backupEnv(run.id);
-      const what = summary.replace(/^./, (first) => first.toLowerCase());
-      const { args, timeoutMs } = step;
-      return notesOf(await mustRun(shell, what, step.script, { args, env, timeoutMs, signal: run.kill }));
-    }
+    case 'script':
+      return runFix(
+        shell,
+        run,
+        summary.replace(/^./, (first) => first.toLowerCase()),
+        step,
+      );
     case 'packages': {
       const system = need(host.facts.system);
       if (!system.packageManager) {

@@ -5,11 +5,9 @@ import { removeAdminKubeconfigs } from '../../leftovers/admin-kubeconfig.js';
 import type { Joiner } from '../../model/engine.js';
 import { known } from '../../model/fact.js';
 import { mustRun } from '../../model/shell.js';
-import { scriptStep } from '../../rules/fixes/step.js';
-import { backupEnv } from '../../transfer/backup.js';
+import { runFix } from '../../rules/fixes/run.js';
 import { holdKubelet } from '../kubelet-hold.js';
 import stopFirewalls from '../stop-firewalls.sh';
-import keepSettings from './keep-settings.sh';
 import type { Kk } from './options.js';
 import retireUnitScript from './retire-unit.sh';
 import { copiesAdminKubeconfig } from './set-up.js';
@@ -18,8 +16,7 @@ const timeoutMs = turnWaitMs + 120_000;
 
 export async function readyForKk({ session, version }: Kk, { spec, facts }: Joiner): Promise<void> {
   const shell = await session.shell(spec.name);
-  const env = backupEnv(session.run.id);
-  await mustRun(shell, 'keep the settings that kk changes', scriptStep(keepSettings).script, { env, timeoutMs });
+  await runFix(shell, session.run, 'keep the settings that kk changes', { fix: 'keep-settings', args: [] });
   if (version.major === 4)
     await mustRun(shell, 'move the old kubelet unit', wholeChange(retireUnitScript), { timeoutMs });
   // kk would stop firewalld under a running Docker, and leave that without its rules.

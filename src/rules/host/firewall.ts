@@ -1,4 +1,3 @@
-import firewallLibrary from '../../host/stop-firewall.sh';
 import { known, need } from '../../model/fact.js';
 import type { FirewallFacts } from '../../model/facts.js';
 import type { HostContext } from '../../model/plan.js';
@@ -6,8 +5,6 @@ import { unique } from '../../util/collections.js';
 import { addressOf, familyOf } from '../../util/ip.js';
 import { linesOf, listOf } from '../../util/text.js';
 import { dropsOf, type Drop, type Packet } from '../firewall/walk.js';
-import { scriptStep } from '../fixes/step.js';
-import stopFirewall from '../fixes/stop-firewall.sh';
 import { bothSides, errorUnlessShared, type Judgement, type Rule } from '../rule.js';
 import { nodeLink, peerLink } from './node-link.js';
 
@@ -76,7 +73,7 @@ function serviceFinding(context: HostContext, service: 'firewalld' | 'ufw', bloc
     action: {
       id: 'stop-firewall',
       summary: `Stop and disable ${service}`,
-      step: scriptStep(firewallLibrary + stopFirewall, service),
+      step: { kind: 'script', fix: 'stop-firewall', args: [service] },
     },
     optIn: true,
   };

@@ -2,9 +2,6 @@ import type { Cni } from '../../model/cluster.js';
 import { known, need } from '../../model/fact.js';
 import { unique } from '../../util/collections.js';
 import { listOf } from '../../util/text.js';
-import keepHostsFile from '../fixes/keep-hosts-file.sh';
-import { scriptStep } from '../fixes/step.js';
-import unmanageLinks from '../fixes/unmanage-links.sh';
 import { bothSides, type Rule } from '../rule.js';
 
 const linksOfCni: Partial<Record<Cni['name'], string[]>> = {
@@ -39,7 +36,7 @@ const networkManager: Rule = {
       action: {
         id: 'unmanage-cni-links',
         summary: `Tell NetworkManager to leave ${listOf(links)} alone`,
-        step: scriptStep(unmanageLinks, devices),
+        step: { kind: 'script', fix: 'unmanage-links', args: [devices] },
       },
       optIn: true,
     };
@@ -60,7 +57,7 @@ const hostsFileReset: Rule = {
       action: {
         id: 'keep-hosts-file',
         summary: 'Stop cloud-init from rewriting /etc/hosts',
-        step: scriptStep(keepHostsFile),
+        step: { kind: 'script', fix: 'keep-hosts-file', args: [] },
       },
       optIn: true,
     };

@@ -4,8 +4,6 @@ import type { ProxySetting } from '../../model/facts.js';
 import { unique } from '../../util/collections.js';
 import { addressOf, inCidr } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
-import noProxy from '../fixes/no-proxy.sh';
-import { scriptStep } from '../fixes/step.js';
 import { bothSides, type Rule } from '../rule.js';
 
 /** As Go reads NO_PROXY. */
@@ -72,7 +70,7 @@ export const proxyEnv: Rule = {
       action: {
         id: 'extend-no-proxy',
         summary: `Add the cluster to NO_PROXY for ${listOf(sources)}, restarting what runs with it`,
-        step: scriptStep(noProxy, ...args),
+        step: { kind: 'script', fix: 'no-proxy', args },
       },
       optIn: true,
     };

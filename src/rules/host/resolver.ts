@@ -2,8 +2,6 @@ import { known, need } from '../../model/fact.js';
 import { isLoopback } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
 import { atLeast } from '../../util/versions.js';
-import linkResolver from '../fixes/link-resolver.sh';
-import { scriptStep } from '../fixes/step.js';
 import { bothSides, errorUnlessShared, type Rule } from '../rule.js';
 
 const resolvConfMissing: Rule = {
@@ -25,7 +23,7 @@ const resolvConfMissing: Rule = {
         : {
             id: 'link-resolver',
             summary: `Link ${path} to /etc/resolv.conf, at boot too`,
-            step: scriptStep(linkResolver, path),
+            step: { kind: 'script', fix: 'link-resolver', args: [path] },
           },
       optIn: !own,
     };

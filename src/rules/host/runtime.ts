@@ -1,12 +1,10 @@
 import { restartPendingFile } from '../../host/runtime/pending.js';
 import { known, need, UnknownFact } from '../../model/fact.js';
-import type { HostContext } from '../../model/plan.js';
+import type { Action, HostContext } from '../../model/plan.js';
 import { groupBy } from '../../util/collections.js';
 import { imageName } from '../../util/images.js';
 import { listOf } from '../../util/text.js';
 import { minorOf, sameVersion } from '../../util/versions.js';
-import startUnit from '../fixes/start-unit.sh';
-import { scriptStep } from '../fixes/step.js';
 import { bothSides, type Judgement, type Rule } from '../rule.js';
 import { alignRuntime, healthyWorkers, isAccepted, riskOf, runtimeName, runtimeTarget } from './runtime-target.js';
 import type { RuntimeTarget } from './runtime-target.js';
@@ -182,7 +180,11 @@ const runtimeStopped: Rule = {
     const units = need(context.host.facts.units);
     const startsAtBoot = units[name]?.enabled || units.docker?.enabled;
     if (installed.running && (startsAtBoot || !units[name]?.loaded)) return undefined;
-    const start = { id: 'start-runtime', summary: `Start ${name}, now and at boot`, step: scriptStep(startUnit, name) };
+    const start: Action = {
+      id: 'start-runtime',
+      summary: `Start ${name}, now and at boot`,
+      step: { kind: 'script', fix: 'start-unit', args: [name] },
+    };
     return {
       severity: installed.running ? 'warning' : 'error',
       summary: `${name} is installed but ${installed.running ? 'does not start at boot' : 'not running'}.`,

@@ -5,16 +5,13 @@ import type { Severity } from '../../model/problem.js';
 import { familyOf } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
 import { atLeast } from '../../util/versions.js';
-import { scriptStep } from '../fixes/step.js';
-import swapOff from '../fixes/swap-off.sh';
-import sysctlScript from '../fixes/sysctl.sh';
 import { bothSides, type Judgement, type Rule } from '../rule.js';
 
 function setSysctl(id: string, keys: string[], value: string, module?: string): Action {
   return {
     id,
     summary: `${module ? `Load ${module} and set` : 'Set'} ${listOf(keys)} to ${value}, now and at boot`,
-    step: scriptStep(sysctlScript, module ?? '-', ...keys.map((key) => `${key}=${value}`)),
+    step: { kind: 'script', fix: 'sysctl', args: [module ?? '-', ...keys.map((key) => `${key}=${value}`)] },
   };
 }
 
@@ -129,7 +126,7 @@ const swapOn: Rule = {
       action: {
         id: 'disable-swap',
         summary: 'Turn swap off, now and at boot',
-        step: scriptStep(swapOff, ...units),
+        step: { kind: 'script', fix: 'swap-off', args: units },
       },
     };
   },

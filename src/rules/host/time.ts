@@ -3,8 +3,6 @@ import type { TimeSyncFacts } from '../../model/facts.js';
 import type { Action, HostContext, Peer } from '../../model/plan.js';
 import { isLoopback } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
-import { scriptStep } from '../fixes/step.js';
-import script from '../fixes/time-sync.sh';
 import { bothSides, type Rule } from '../rule.js';
 
 type Sources = TimeSyncFacts['sources'];
@@ -39,7 +37,7 @@ function syncTime(context: HostContext): Action {
   return {
     id: 'sync-time',
     summary: `Keep time with ${daemon}, from ${listOf(sources.map(({ address }) => address)) || 'its own sources'}`,
-    step: scriptStep(script, daemon, String(syncWaitSeconds), ...lines),
+    step: { kind: 'script', fix: 'time-sync', args: [daemon, String(syncWaitSeconds), ...lines] },
   };
 }
 
