@@ -1,6 +1,7 @@
 import { createInterface } from 'node:readline';
 import { PassThrough } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { FindingId } from '../findings/catalogue.js';
 import { hasCode, NodejoinError } from '../model/errors.js';
 import type { KubeApi, Selectors } from '../model/kube-api.js';
 import type { RunOptions, RunResult, Shell } from '../model/shell.js';
@@ -22,7 +23,7 @@ interface Collection<T> extends KubeObject {
   items?: T[] | null;
 }
 
-const refusals: [RegExp, string, string][] = [
+const refusals: [RegExp, FindingId, string][] = [
   [/\((AlreadyExists|Conflict)\)/, 'api-conflict', 'Something else changed it. Run the same command again.'],
   [/\(NotFound\)/, 'api-not-found', 'Something else removed it. Run the same command again.'],
   [

@@ -75,7 +75,7 @@ function explainRest(invocation: Invocation, { session }: Growth, { turns, due, 
       summary: `No host is added while ${listOf(held)} is held.`,
       evidence: '',
       remedy: 'Mend the node, and the next run releases it; or take it out with "nodejoin remove".',
-    };
+    } as const;
     report.findings.push(withoutFix({ ...problem, severity: 'warning' }));
   }
   const tried = new Set(report.hosts.map(({ name }) => name));

@@ -1,3 +1,4 @@
+import { isFindingId } from '../findings/catalogue.js';
 import processes from '../host/processes.sh';
 import { turnWaitMs, wholeChange } from '../host/whole-change.js';
 import { NodejoinError } from '../model/errors.js';
@@ -85,8 +86,8 @@ async function runGuarded(
   const backup = /^backup (.+)$/m.exec(stdout)?.[1];
   if (code === 0 && backup) return backup;
 
-  const [, id, found] = /^refused (\S+) (.*)$/m.exec(stdout) ?? [];
-  if (id) {
+  const [, id = '', found] = /^refused (\S+) (.*)$/m.exec(stdout) ?? [];
+  if (isFindingId(id)) {
     throw new NodejoinError(`Refused to ${what} on ${shell.name} (${id}): found ${found}`, {
       code: id,
       outcome: 'blocked',

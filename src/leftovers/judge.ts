@@ -1,9 +1,11 @@
+import type { FindingId } from '../findings/catalogue.js';
+import type { Severity } from '../findings/entry.js';
 import type { ClusterSnapshot } from '../model/cluster.js';
 import { known, need, UnknownFact } from '../model/fact.js';
 import type { CniConfigFile } from '../model/facts.js';
 import type { Leftover } from '../model/leftovers.js';
 import type { Action, Candidate } from '../model/plan.js';
-import type { Problem, Severity, Assessment, Skip } from '../model/problem.js';
+import type { Problem, Assessment, Skip } from '../model/problem.js';
 import type { HostState } from '../model/report.js';
 import { groupBy, unique } from '../util/collections.js';
 import { count, listOf } from '../util/text.js';
@@ -131,7 +133,7 @@ function leftToOperator({ spec, facts }: ObservedHost, cluster: ClusterSnapshot,
 }
 
 /** Facts that are missing could hide a live kubelet or a mounted volume, so nothing lifts this. */
-function unreadable(id: string, name: string, reason: string): Problem {
+function unreadable(id: FindingId, name: string, reason: string): Problem {
   return refusal(
     id,
     `Could not tell whether ${name} is safe to clean and join.`,
@@ -187,7 +189,10 @@ export function judgeLeftovers(host: Candidate, cluster: ClusterSnapshot): Asses
     const alreadyRefused = state === 'unknown' || !known(facts.membership);
     return {
       problems: alreadyRefused ? [] : [unreadable('leftovers-unreadable', spec.name, error.message)],
-      skipped: [...Object.keys(findings), 'live-volume-mounts'].map((id) => ({ id, reason: error.message })),
+      skipped: [...(Object.keys(findings) as LeftoverFinding[]), 'live-volume-mounts' as const].map((id) => ({
+        id,
+        reason: error.message,
+      })),
     };
   }
 }

@@ -1,16 +1,17 @@
+import type { FindingId } from '../findings/catalogue.js';
 import type { MembershipFacts } from '../model/leftovers.js';
 import type { Problem } from '../model/problem.js';
 import { listOf } from '../util/text.js';
 
 /** An error that no flag lifts. */
-export function refusal(id: string, summary: string, evidence: string, remedy: string): Problem {
+export function refusal(id: FindingId, summary: string, evidence: string, remedy: string): Problem {
   return { id, severity: 'error', summary, evidence, remedy, unwaivable: true };
 }
 
 /** What a host holds that cleaning, or the `kubeadm reset` that kk runs after a failed join, could destroy. */
 export function dataAtRisk(name: string, membership: MembershipFacts): Problem[] {
   const { etcdData, controlPlaneManifests, otherDistributions } = membership;
-  const found: [string[], string, string, string][] = [
+  const found: [string[], FindingId, string, string][] = [
     [
       etcdData,
       'etcd-data',

@@ -1,11 +1,11 @@
-import type { Problem } from './problem.js';
+import { catalogue, type FindingId } from '../findings/catalogue.js';
+import { problemOf, type Problem } from './problem.js';
 import type { Outcome } from './report.js';
 
 export interface ErrorDetails {
-  /** Stable id. Where a finding id names the same fault, it is that id. */
-  code: string;
-  /** The next step for the operator. */
-  remedy: string;
+  code: FindingId;
+  /** The next step for the operator. Default: the catalogue's. */
+  remedy?: string;
   /** How a run ends if this stops it. Default `failed`; bad input is `invalid`. */
   outcome?: Outcome;
   file?: string;
@@ -17,7 +17,7 @@ export interface ErrorDetails {
 
 /** A failure that nodejoin can explain. It is shown without a stack trace. */
 export class NodejoinError extends Error {
-  readonly code: string;
+  readonly code: FindingId;
   readonly remedy: string;
   readonly outcome: Outcome;
   readonly file: string | undefined;
@@ -27,7 +27,7 @@ export class NodejoinError extends Error {
   constructor(message: string, details: ErrorDetails) {
     super(message, { cause: details.cause });
     this.code = details.code;
-    this.remedy = details.remedy;
+    this.remedy = details.remedy ?? catalogue[details.code].remedy;
     this.outcome = details.outcome ?? 'failed';
     this.file = details.file;
     this.line = details.line;
@@ -39,7 +39,7 @@ export function invalidInput(message: string, details: Omit<ErrorDetails, 'outco
   return new NodejoinError(message, { ...details, outcome: 'invalid' });
 }
 
-export function hasCode(error: unknown, ...codes: string[]): boolean {
+export function hasCode(error: unknown, ...codes: FindingId[]): boolean {
   return error instanceof NodejoinError && codes.includes(error.code);
 }
 
@@ -69,6 +69,6 @@ export function explained(error: unknown): NodejoinError {
 }
 
 /** The error as a report shows it. */
-export function problemFrom({ code, message, evidence = '', remedy }: NodejoinError): Problem {
-  return { id: code, severity: 'error', summary: message, evidence, remedy };
+export function problemFrom({ code, message, evidence, remedy }: NodejoinError): Problem {
+  return problemOf(code, { severity: 'error', summary: message, evidence, remedy });
 }

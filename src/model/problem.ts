@@ -1,10 +1,10 @@
+import { catalogue, type FindingId } from '../findings/catalogue.js';
+import type { Severity } from '../findings/entry.js';
 import type { Action } from './plan.js';
-
-export type Severity = 'error' | 'warning' | 'info';
 
 /** What a rule or a diagnosis says, before the operator's policy has had its say. */
 export interface Problem {
-  id: string;
+  id: FindingId;
   severity: Severity;
   /** One sentence: what is wrong. */
   summary: string;
@@ -20,9 +20,19 @@ export interface Problem {
   unwaivable?: boolean;
 }
 
+/** What is particular to one case of a problem. */
+export type ProblemDetails = Pick<Problem, 'summary'> & Partial<Omit<Problem, 'id'>>;
+
+/** Makes a problem. What the details leave open comes from the catalogue. */
+export function problemOf(id: FindingId, details: ProblemDetails): Problem {
+  const general = catalogue[id];
+  const { severity = general.severity, evidence = '', remedy = general.remedy } = details;
+  return { ...details, id, severity, evidence, remedy, unwaivable: general.unwaivable ?? details.unwaivable };
+}
+
 /** A check that could not run. It never counts as a pass. */
 export interface Skip {
-  id: string;
+  id: FindingId;
   reason: string;
 }
 

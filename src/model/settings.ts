@@ -1,5 +1,5 @@
+import type { Severity } from '../findings/entry.js';
 import type { Login, Taint } from './hosts.js';
-import type { Severity } from './problem.js';
 
 export type EngineName = 'kubekey' | 'kubeadm';
 export type HookPoint = 'before-join' | 'after-join' | 'after-release' | 'on-failure';

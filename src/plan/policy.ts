@@ -1,5 +1,6 @@
+import type { Severity } from '../findings/entry.js';
 import type { Action } from '../model/plan.js';
-import type { Severity, Problem } from '../model/problem.js';
+import type { Problem } from '../model/problem.js';
 import type { Finding } from '../model/report.js';
 
 /** What the operator allows, from flags and playbook together. */

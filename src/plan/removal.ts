@@ -1,3 +1,4 @@
+import type { FindingId } from '../findings/catalogue.js';
 import type { ClusterNode } from '../model/cluster.js';
 import type { Role } from '../model/kubekey.js';
 import type { Problem } from '../model/problem.js';
@@ -14,7 +15,7 @@ export interface RemovalFacts {
   formerMachine?: string;
 }
 
-const error = (id: string, summary: string, evidence: string, remedy: string): Problem => ({
+const error = (id: FindingId, summary: string, evidence: string, remedy: string): Problem => ({
   id,
   severity: 'error',
   summary,

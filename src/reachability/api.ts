@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import type { ClusterSnapshot } from '../model/cluster.js';
 import { known } from '../model/fact.js';
 import type { HostFacts } from '../model/facts.js';
-import type { Assessment } from '../model/problem.js';
+import type { Assessment, Skip } from '../model/problem.js';
 import { hostPort, isLoopback } from '../util/ip.js';
 import { listOf } from '../util/text.js';
 import { type End, type Result, withRetries } from './path.js';
@@ -47,7 +47,7 @@ export async function testApi(from: End, { endpoint, servers }: ApiTargets, sign
     return `TCP from ${from.name} to ${addressOf(target)}: ${result && 'detail' in result ? result.detail : ''}`;
   };
   const blocked = having('blocked');
-  const skipped = having('untested').map((target) => ({ id: 'api-unreachable', reason: `${line(target)}.` }));
+  const skipped = having('untested').map((target): Skip => ({ id: 'api-unreachable', reason: `${line(target)}.` }));
   if (blocked.length === 0) return { problems: [], skipped };
 
   // One server of several may be down for maintenance.

@@ -1,3 +1,4 @@
+import type { FindingId } from '../findings/catalogue.js';
 import type { Transport } from '../model/cluster.js';
 import type { Problem, Assessment } from '../model/problem.js';
 import { groupBy, unique } from '../util/collections.js';
@@ -20,7 +21,7 @@ const transportNames: Record<Transport['kind'], string> = {
   ipip: 'IPIP',
 };
 
-function idOf({ transport }: Failure): string {
+function idOf({ transport }: Failure): FindingId {
   return transport ? 'overlay-blocked' : 'kubelet-port-blocked';
 }
 

@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import type { FindingId } from '../findings/catalogue.js';
 import type { Transport } from '../model/cluster.js';
 import { messageOf } from '../model/errors.js';
 import type { Candidate, EngineTraits } from '../model/plan.js';
@@ -18,7 +19,7 @@ import { testTcp } from './tcp.js';
 /** Bounds the processes that one command starts on a node that is serving workloads. */
 const hostsPerBatch = 25;
 
-const findingIds = ['api-unreachable', 'kubelet-port-blocked', 'overlay-blocked'];
+const findingIds: FindingId[] = ['api-unreachable', 'kubelet-port-blocked', 'overlay-blocked'];
 
 interface NewHost extends End {
   candidate: Candidate;
@@ -92,7 +93,7 @@ function gaps({ session, peers }: Survey, host: End): Skip[] {
   return [
     ...(peers.some((peer) => peer.name === session.controlPlane.name)
       ? []
-      : [{ id: 'kubelet-port-blocked', reason: 'There is no control-plane Node to connect from.' }]),
+      : [{ id: 'kubelet-port-blocked' as const, reason: 'There is no control-plane Node to connect from.' }]),
     ...(name === 'unknown' && transports.length === 0
       ? overlay("The cluster's CNI is not one that nodejoin knows.")
       : []),
@@ -161,7 +162,7 @@ export async function testReachability(
     return [];
   });
   const peers = reached.filter((peer) => typeof peer !== 'string');
-  const missing = reached.flatMap((peer, index) =>
+  const missing = reached.flatMap((peer, index): Skip[] =>
     typeof peer === 'string' && cluster.cni.transports.length > 0
       ? [{ id: 'overlay-blocked', reason: `The paths to and from ${nodes[index]?.name} were not tested: ${peer}.` }]
       : [],

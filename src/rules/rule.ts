@@ -1,21 +1,21 @@
+import type { FindingId } from '../findings/catalogue.js';
+import type { Severity } from '../findings/entry.js';
 import { UnknownFact } from '../model/fact.js';
 import type { HostContext } from '../model/plan.js';
-import type { Problem, Assessment, Severity } from '../model/problem.js';
+import { type Assessment, problemOf, type ProblemDetails } from '../model/problem.js';
 
-export type Judgement = Omit<Problem, 'id'>;
-
-/** One finding: its id, and a pure check that gives its severity, words and fix. */
+/** One finding: its id, and a pure check that says what is particular to the case. */
 export interface Rule<Context = HostContext> {
-  id: string;
-  check(context: Context): Judgement | undefined;
+  id: FindingId;
+  check(context: Context): ProblemDetails | undefined;
 }
 
 export function judge<Context>(rules: Rule<Context>[], context: Context): Assessment {
   const assessment: Assessment = { problems: [], skipped: [] };
   for (const rule of rules) {
     try {
-      const judgement = rule.check(context);
-      if (judgement) assessment.problems.push({ id: rule.id, ...judgement });
+      const details = rule.check(context);
+      if (details) assessment.problems.push(problemOf(rule.id, details));
     } catch (error) {
       if (!(error instanceof UnknownFact)) throw error;
       assessment.skipped.push({ id: rule.id, reason: error.message });

@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import type { FindingId } from '../findings/catalogue.js';
 import { invalidInput, NodejoinError } from '../model/errors.js';
 import { parseYaml } from '../yaml/parse.js';
 import { readInputFile } from '../yaml/read-file.js';
@@ -66,7 +67,7 @@ export class SettingsFile {
     return this.source.lineAt(offset);
   }
 
-  invalid(path: KeyPath, message: string, remedy: string, code = `${this.kind}-invalid`): NodejoinError {
+  invalid(path: KeyPath, message: string, remedy: string, code: FindingId = `${this.kind}-invalid`): NodejoinError {
     return invalidInput(message, { code, remedy, file: this.path, line: this.line(path) });
   }
 

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Readable } from 'node:stream';
 import type { ClientChannel } from 'ssh2';
+import type { FindingId } from '../findings/catalogue.js';
 import { NodejoinError } from '../model/errors.js';
 import type { RunOptions, RunResult } from '../model/shell.js';
 import { linesOf } from '../util/text.js';
@@ -30,7 +31,7 @@ function asOneWord(script: string): string {
   return `'${commands.join('; ')}'`;
 }
 
-function lossDetails(name: string, reason: string): { code: string; evidence: string; remedy: string } {
+function lossDetails(name: string, reason: string): { code: FindingId; evidence: string; remedy: string } {
   const remedy = `Check that ${name} is up, then run the same command again; it carries on from what it finds.`;
   return { code: 'connection-lost', evidence: reason, remedy };
 }

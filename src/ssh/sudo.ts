@@ -1,3 +1,4 @@
+import type { FindingId } from '../findings/catalogue.js';
 import { NodejoinError } from '../model/errors.js';
 import { linesOf } from '../util/text.js';
 import type { Account } from './exec.js';
@@ -24,7 +25,7 @@ export function notStarted(
   const sudoSaid = noise.stderr.split(`${mark}:sudo`)[1];
   const said = (sudoSaid ?? `${noise.stdout}\n${noise.stderr}`).replace(new RegExp(`${mark}:[a-z-]+`, 'g'), '');
   const evidence = linesOf(said).slice(-4).join('\n');
-  const blocked = (code: string, message: string, remedy: string): NodejoinError =>
+  const blocked = (code: FindingId, message: string, remedy: string): NodejoinError =>
     new NodejoinError(message, { code, outcome: 'blocked', evidence, remedy });
 
   if (noise.stderr.includes(`${mark}:no-sudo`)) {

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import type { FindingId } from '../findings/catalogue.js';
 import { NodejoinError, messageOf, problemFrom } from '../model/errors.js';
 import type { Problem } from '../model/problem.js';
 import type { ProbeResult } from '../model/report.js';
@@ -110,7 +111,7 @@ function unexamined(ids: string[], error: NodejoinError): Proof {
   };
 }
 
-function warning(id: string, summary: string, evidence: string, remedy: string): Problem {
+function warning(id: FindingId, summary: string, evidence: string, remedy: string): Problem {
   return { id, severity: 'warning', summary, evidence, remedy };
 }
 

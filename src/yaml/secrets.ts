@@ -1,4 +1,5 @@
 // The secrets of a YAML file, and the slips by which YAML reads one as something else.
+import type { FindingId } from '../findings/catalogue.js';
 import { namesSecret } from '../util/spot-secrets.js';
 import type { Source } from './source.js';
 import type { Mapping, Pair, Scalar, Value, YamlDocument } from './tree.js';
@@ -55,7 +56,7 @@ function slipAt({ text }: Source, map: Mapping, { key, value }: Pair, next: Pair
 }
 
 /** Runs before any other check of a file, since those would quote the stray part as a key. */
-export function refuseMisreadSecrets(source: Source, documents: YamlDocument[], code: string): void {
+export function refuseMisreadSecrets(source: Source, documents: YamlDocument[], code: FindingId): void {
   for (const map of valuesIn(documents)) {
     if (map.kind !== 'map') continue;
     map.slots.forEach((pair, index) => {

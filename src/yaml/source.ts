@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import type { FindingId } from '../findings/catalogue.js';
 import { invalidInput, type NodejoinError } from '../model/errors.js';
 
 /** Replaces the characters from `start` up to `end`. The new text is ASCII, which every encoding here can hold. */
@@ -115,7 +116,7 @@ export class Source {
   }
 
   /** The error for bad input at an offset of this file. */
-  invalid(offset: number, code: string, message: string, remedy: string): NodejoinError {
+  invalid(offset: number, code: FindingId, message: string, remedy: string): NodejoinError {
     return invalidInput(message, { code, remedy, file: this.path, line: this.lineAt(offset) });
   }
 

@@ -3,6 +3,7 @@ import { writeMetrics, type Metrics } from '../../expansion/metrics.js';
 import { summaryOf, type ExpansionEvent } from '../../expansion/summary.js';
 import { keepUnannounced, readUnannounced } from '../../expansion/unannounced.js';
 import { notifyOfChange, toldFile } from '../../expansion/webhook.js';
+import type { FindingId } from '../../findings/catalogue.js';
 import { messageOf } from '../../model/errors.js';
 import { exitCodes, gravest, withoutFix } from '../../model/report.js';
 import type { Inventory } from '../../model/settings.js';
@@ -10,7 +11,7 @@ import { unique } from '../../util/collections.js';
 import type { Invocation } from '../invocation.js';
 import type { Growth } from './grow.js';
 
-function warn({ report, output, ui }: Invocation, id: string, summary: string, remedy: string): void {
+function warn({ report, output, ui }: Invocation, id: FindingId, summary: string, remedy: string): void {
   report.findings.push(withoutFix({ id, severity: 'warning', summary, evidence: '', remedy }));
   // An idle run prints its one line in place of the report.
   if (output) ui.say(`warning: ${summary} ${remedy}`);

@@ -3,16 +3,17 @@ import { batchSize, heldNames, type Agenda } from '../../expansion/agenda.js';
 import { demandOf, openReliefs } from '../../expansion/reliefs.js';
 import { podsFor, reasonToJoin, shortageOf } from '../../expansion/shortage.js';
 import {
-  readState,
-  updateState,
-  withFailure,
-  withInterruption,
-  withMembers,
-  withNodes,
+    readState,
+    updateState,
+    withFailure,
+    withInterruption,
+    withMembers,
+    withNodes,
 } from '../../expansion/state.js';
 import type { ExpansionState, Relief } from '../../expansion/state.js';
 import { noteUnannounced } from '../../expansion/unannounced.js';
 import { isOpen } from '../../expansion/windows.js';
+import type { FindingId } from '../../findings/catalogue.js';
 import { hasCode, explained } from '../../model/errors.js';
 import { known } from '../../model/fact.js';
 import { withoutFix, type HostReport } from '../../model/report.js';
@@ -88,7 +89,7 @@ const wasAttempted = ({ actions }: HostReport): boolean =>
   actions.some(({ id, status }) => id === 'join' && status !== 'planned');
 
 // Bad input that is about one host. Nobody is there to mend it, so it must not keep the other hosts out.
-const hostInputCodes = ['secret-missing', 'config-clash', 'not-a-worker', 'ssh-config-invalid'];
+const hostInputCodes: FindingId[] = ['secret-missing', 'config-clash', 'not-a-worker', 'ssh-config-invalid'];
 
 async function addEach(invocation: Invocation, growth: Growth, names: string[]): Promise<void> {
   try {

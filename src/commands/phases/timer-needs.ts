@@ -1,5 +1,6 @@
 // What works in the operator's shell and would not under a timer.
 import { lengthMs } from '../../expansion/windows.js';
+import type { FindingId } from '../../findings/catalogue.js';
 import type { Problem } from '../../model/problem.js';
 import type { Inventory, InventoryLogin, SecretRef } from '../../model/settings.js';
 import { keySources, openKey } from '../../ssh/keys.js';
@@ -9,7 +10,7 @@ import { listOf } from '../../util/text.js';
 import { chooseLogin } from '../logins.js';
 import type { Workspace } from '../workspace.js';
 
-const warning = (id: string, summary: string, remedy: string): Problem => ({
+const warning = (id: FindingId, summary: string, remedy: string): Problem => ({
   id,
   severity: 'warning',
   summary,

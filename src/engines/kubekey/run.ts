@@ -1,4 +1,5 @@
 import { appendFileSync } from 'node:fs';
+import type { FindingId } from '../../findings/catalogue.js';
 import { privateCopy } from '../../kubekey-config/index.js';
 import type { Joiner } from '../../model/engine.js';
 import { NodejoinError } from '../../model/errors.js';
@@ -117,7 +118,7 @@ function appendToLog(file: string, line: string): void {
 }
 
 // Causes that have a finding id and a remedy of their own.
-const knownCauses: [RegExp, string, string][] = [
+const knownCauses: [RegExp, FindingId, string][] = [
   // First, since kk wraps it in the words of whichever step it was on.
   [
     /exited without exit status|(SSH session|handshake failed): (EOF|.*(connection reset|broken pipe))/i,
@@ -146,7 +147,7 @@ const knownCauses: [RegExp, string, string][] = [
 /** Why this run did not do its work for `name`, in kk's own words where it has any. */
 export function explainRun({ version, options }: Kk, { ending, failure, logFile }: KkRun, name: string): NodejoinError {
   const at = failure.task ? ` at "${failure.task}"` : '';
-  const error = (message: string, code: string, remedy: string, words: string[] = []): NodejoinError =>
+  const error = (message: string, code: FindingId, remedy: string, words: string[] = []): NodejoinError =>
     new NodejoinError(`${version.label} ${message}`, {
       code,
       remedy,

@@ -1,3 +1,4 @@
+import type { FindingId } from '../../findings/catalogue.js';
 import { NodejoinError } from '../../model/errors.js';
 import { unique } from '../../util/collections.js';
 import { linesOf, listOf } from '../../util/text.js';
@@ -17,7 +18,7 @@ export function lockLine(output: string): string | undefined {
 /** Names the cause of a failed install from what apt, dnf or yum printed. */
 export function installFailure(host: string, packages: string[], output: string): NodejoinError {
   const lines = linesOf(output);
-  const failure = (code: string, cause: string, remedy: string, telling: string[]): NodejoinError =>
+  const failure = (code: FindingId, cause: string, remedy: string, telling: string[]): NodejoinError =>
     new NodejoinError(`Could not install ${listOf(packages) || 'the unfinished packages'} on ${host}: ${cause}`, {
       code,
       remedy,

@@ -1,11 +1,12 @@
 import { known, need } from '../../model/fact.js';
 import type { FirewallFacts } from '../../model/facts.js';
 import type { HostContext } from '../../model/plan.js';
+import type { ProblemDetails } from '../../model/problem.js';
 import { unique } from '../../util/collections.js';
 import { addressOf, familyOf } from '../../util/ip.js';
 import { linesOf, listOf } from '../../util/text.js';
 import { dropsOf, type Drop, type Packet } from '../firewall/walk.js';
-import { bothSides, errorUnlessShared, type Judgement, type Rule } from '../rule.js';
+import { bothSides, errorUnlessShared, type Rule } from '../rule.js';
 import { nodeLink, peerLink } from './node-link.js';
 
 type Blocked = Drop & { traffic: string };
@@ -52,7 +53,11 @@ function ruleEvidence(blocked: Blocked[]): string {
   return listOf(unique(blocked.map(({ rule }) => `"${rule}"`)), 3);
 }
 
-function serviceFinding(context: HostContext, service: 'firewalld' | 'ufw', blocked: Blocked[]): Judgement | undefined {
+function serviceFinding(
+  context: HostContext,
+  service: 'firewalld' | 'ufw',
+  blocked: Blocked[],
+): ProblemDetails | undefined {
   const { engine, reference } = context;
   const peersRunIt = service === 'firewalld' && known(reference.facts.units)?.firewalld?.active;
   const evidence = bothSides(

@@ -1,11 +1,12 @@
 import { restartPendingFile } from '../../host/runtime/pending.js';
 import { known, need, UnknownFact } from '../../model/fact.js';
 import type { Action, HostContext } from '../../model/plan.js';
+import type { ProblemDetails } from '../../model/problem.js';
 import { groupBy } from '../../util/collections.js';
 import { imageName } from '../../util/images.js';
 import { listOf } from '../../util/text.js';
 import { minorOf, sameVersion } from '../../util/versions.js';
-import { bothSides, type Judgement, type Rule } from '../rule.js';
+import { bothSides, type Rule } from '../rule.js';
 import { alignRuntime, healthyWorkers, isAccepted, riskOf, runtimeName, runtimeTarget } from './runtime-target.js';
 import type { RuntimeTarget } from './runtime-target.js';
 
@@ -136,7 +137,7 @@ function settingsUnlikePeers(context: HostContext): string[] {
   ];
 }
 
-function awaitsRestart(context: HostContext, target: RuntimeTarget): Judgement {
+function awaitsRestart(context: HostContext, target: RuntimeTarget): ProblemDetails {
   // Starting a stopped daemon disturbs nothing.
   const risk = target.installed?.running ? riskOf(target) : '';
   return {

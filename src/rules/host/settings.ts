@@ -1,11 +1,12 @@
+import type { Severity } from '../../findings/entry.js';
 import { known, need } from '../../model/fact.js';
 import type { SysctlFacts } from '../../model/facts.js';
 import type { Action, HostContext } from '../../model/plan.js';
-import type { Severity } from '../../model/problem.js';
+import type { ProblemDetails } from '../../model/problem.js';
 import { familyOf } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
 import { atLeast } from '../../util/versions.js';
-import { bothSides, type Judgement, type Rule } from '../rule.js';
+import { bothSides, type Rule } from '../rule.js';
 
 function setSysctl(id: string, keys: string[], value: string, module?: string): Action {
   return {
@@ -22,7 +23,7 @@ function described(sysctl: SysctlFacts | undefined, key: string): string | undef
 }
 
 /** For a switch that has to be 1 now and after a reboot. */
-function switchedOff(context: HostContext, key: string, what: string): Omit<Judgement, 'remedy'> | undefined {
+function switchedOff(context: HostContext, key: string, what: string): Omit<ProblemDetails, 'remedy'> | undefined {
   const { live, atBoot, bootFiles } = need(context.host.facts.sysctl);
   const { preparesOs, label } = context.engine;
   const off = live[key] !== '1';

@@ -1,4 +1,5 @@
 // Why Service addresses do not work where pods' own addresses do, and what the playbook asks for.
+import type { FindingId } from '../../findings/catalogue.js';
 import { known } from '../../model/fact.js';
 import { linesOf, listOf } from '../../util/text.js';
 import { failuresOf } from '../observation.js';
@@ -134,7 +135,7 @@ export const registryOutOfReach: Cause = (subject) => {
   };
 };
 
-const playbookKinds = [
+const playbookKinds: { start: string; id: FindingId; fails: string; explains: string[] }[] = [
   { start: 'name:', id: 'name-unresolved', fails: 'does not resolve', explains: ['name:', 'url:', 'job:'] },
   { start: 'url:', id: 'url-unreachable', fails: 'does not answer', explains: ['url:', 'job:'] },
 ];

@@ -1,4 +1,5 @@
 // Why a node runs no pod, or runs it wrongly.
+import type { FindingId } from '../../findings/catalogue.js';
 import { components } from '../../leftovers/components.js';
 import { known } from '../../model/fact.js';
 import type { CniConfigFile, HostFacts } from '../../model/facts.js';
@@ -113,7 +114,7 @@ export const staleBridge: Cause = (subject) => {
   };
 };
 
-const refusals = [
+const refusals: { id: FindingId; pattern: RegExp; onlyAsLastWord?: true; what: string; step: string }[] = [
   {
     id: 'stale-ipam',
     pattern: /no IP addresses available in range set/,

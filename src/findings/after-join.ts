@@ -1,0 +1,142 @@
+import type { Entries } from './entry.js';
+
+export const afterJoin = {
+  'vtep-mac-stale': {
+    severity: 'error',
+    meaning: "flannel's link has another MAC than the Node announces",
+    remedy: "Recreate the node's flannel pod.",
+  },
+  'cni-down': {
+    severity: 'error',
+    meaning: "The CNI's pod is not ready, for no cause above",
+    remedy: 'Mend what its log names.',
+  },
+  'node-not-ready': {
+    severity: 'error',
+    meaning: 'The kubelet is stopped, silent or not Ready',
+    remedy: "Read the kubelet's journal.",
+  },
+  'sandbox-dies': {
+    severity: 'error',
+    when: 'error for the probe pod; warning for a workload',
+    meaning: 'The pause process dies, usually of a memory limit',
+    remedy: 'Correct the limit that it names, or free memory.',
+  },
+  'kube-proxy-down': {
+    severity: 'error',
+    meaning: 'kube-proxy is not ready, or Services fail where their pods answer',
+    remedy: 'Mend or recreate its pod.',
+  },
+  'service-routing-broken': {
+    severity: 'error',
+    meaning: 'The same, in a cluster without kube-proxy',
+    remedy: "Look at the CNI's agent.",
+  },
+  'dns-path-broken': {
+    severity: 'error',
+    meaning: 'The DNS Service fails over only one of UDP and TCP',
+    remedy: 'Remove the filter.',
+  },
+  'nodelocaldns-down': {
+    severity: 'error',
+    meaning: "The node's DNS cache is not ready or gives no fresh answers",
+    remedy: 'Mend or recreate its pod.',
+  },
+  'cluster-dns-down': {
+    severity: 'error',
+    meaning: "A DNS pod, or all of them, fails healthy nodes too. Not the node's fault",
+    remedy: 'Mend the DNS pod that it names.',
+  },
+  'cluster-dns-degraded': {
+    severity: 'warning',
+    meaning: 'Some DNS pods are not ready',
+    remedy: 'Describe those pods.',
+  },
+  'name-unresolved': {
+    severity: 'error',
+    meaning: 'A name or URL of the playbook fails while cluster DNS works',
+    remedy: 'Bring it up, or correct the playbook.',
+  },
+  'url-unreachable': {
+    severity: 'error',
+    meaning: 'A name or URL of the playbook fails while cluster DNS works',
+    remedy: 'Bring it up, or correct the playbook.',
+  },
+  'host-path-missing': {
+    severity: 'error',
+    meaning: 'The reference has a path of the playbook, and the node does not',
+    remedy: 'Install what provides it.',
+  },
+  'smoke-job-failed': {
+    severity: 'error',
+    meaning: 'A smoke Job failed, could not start or ran out of time',
+    remedy: 'Read its log in the finding.',
+  },
+  'smoke-job-invalid': {
+    severity: 'error',
+    exit: '2',
+    meaning: "A smoke Job's file is not one Job, or uses an unset variable",
+    remedy: 'Correct the file, or pass `--var`.',
+  },
+  'variable-unset': {
+    severity: 'error',
+    exit: '2',
+    meaning: "A smoke Job's file is not one Job, or uses an unset variable",
+    remedy: 'Correct the file, or pass `--var`.',
+  },
+  'fails-between-peers': {
+    severity: 'warning',
+    meaning: 'Healthy nodes fail a probe alike, as under a NetworkPolicy',
+    remedy: 'Use another `verify.namespace`.',
+  },
+  'ready-too-early': {
+    severity: 'info',
+    meaning: 'A new node was Ready for over 10 s before its pods worked',
+    remedy: 'None; the hold covered it.',
+  },
+  'probe-tools-missing': {
+    severity: 'error',
+    meaning: 'The node lacks socat, nsenter or coreutils',
+    remedy: 'Install them.',
+  },
+  'probe-pod-refused': {
+    severity: 'error',
+    meaning: 'A quota or admission rule refuses the probe pod, or the node is at its pod limit',
+    remedy: 'Use another `verify.namespace`, or make room.',
+  },
+  'pause-image-unknown': {
+    severity: 'error',
+    meaning: 'Neither runtime, kubelet nor Node names a pause image',
+    remedy: 'Start the runtime and the kubelet.',
+  },
+  'probe-failed': {
+    severity: 'error',
+    meaning: 'The probe pod could not be entered, or the Node was deleted meanwhile',
+    remedy: 'As the finding says.',
+  },
+  'node-not-found': {
+    severity: 'error',
+    meaning: 'The probe pod could not be entered, or the Node was deleted meanwhile',
+    remedy: 'As the finding says.',
+  },
+  'verify-undiagnosed': {
+    severity: 'error',
+    meaning: 'A probe failed or could not run, and the evidence fits no cause',
+    remedy: 'Start from the evidence archive.',
+  },
+  'probe-pods-left': {
+    severity: 'warning',
+    meaning: 'Deleting the pods or writing the archive failed',
+    remedy: 'Run `verify` again.',
+  },
+  'evidence-not-saved': {
+    severity: 'warning',
+    meaning: 'Deleting the pods or writing the archive failed',
+    remedy: 'Run `verify` again.',
+  },
+  'sandbox-gone': {
+    severity: 'error',
+    meaning: "The probe pod's sandbox ended while a probe was using it",
+    remedy: 'Run `verify` again.',
+  },
+} satisfies Entries;

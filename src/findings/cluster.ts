@@ -1,0 +1,35 @@
+import type { Entries } from './entry.js';
+
+export const cluster = {
+  'pod-cidr-exhausted': {
+    severity: 'error',
+    meaning: "The CNI's IPAM has fewer free ranges than the run has new hosts",
+    remedy: 'Add fewer, remove dead Nodes, or add a pool.',
+    afterJoin: {
+      meaning: "The same, seen in the probe pod's events or the CNI's log",
+    },
+  },
+  'config-drift': {
+    severity: 'error',
+    when: "error for the minor version, runtime, API endpoint or a node's name; else, and with the direct engine, warning",
+    meaning: 'The KubeKey config and the live cluster disagree',
+    remedy: 'Correct the config.',
+  },
+  'cluster-certs-expired': {
+    severity: 'error',
+    when: 'error; warning in the last 30 days',
+    meaning: 'A control-plane certificate has lapsed, or `cluster-info` offers another CA',
+    remedy: 'Renew as separate maintenance.',
+  },
+  'token-invalid': {
+    severity: 'error',
+    when: 'error; warning with a second control-plane node',
+    meaning: 'The controller manager is down or has no `bootstrapsigner`, so join tokens stay unsigned',
+    remedy: 'Repair the controller manager.',
+  },
+  'node-versions-differ': {
+    severity: 'warning',
+    meaning: 'Ready nodes run different kubelet or runtime versions',
+    remedy: 'Align them; choose what new hosts get with `reference` or `pin`.',
+  },
+} satisfies Entries;

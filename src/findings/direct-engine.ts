@@ -1,0 +1,70 @@
+import type { Entries } from './entry.js';
+
+export const directEngine = {
+  'reference-arch-differs': {
+    severity: 'error',
+    meaning: 'The reference node has another architecture',
+    remedy: 'Add the first such node with kk.',
+  },
+  'reference-incomplete': {
+    severity: 'error',
+    meaning: 'The reference node has no kubelet, kubeadm or kubelet unit, or could not be read',
+    remedy: 'Name another `reference` in the playbook.',
+  },
+  'binary-incompatible': {
+    severity: 'error',
+    when: 'error; warning for a runtime that a package may supply',
+    meaning: 'A program to be copied needs a newer glibc or a missing library, or its folder is `noexec`',
+    remedy: 'Install what is missing, or name a reference with the same system.',
+  },
+  'cluster-info-unusable': {
+    severity: 'error',
+    meaning: '`kube-public/cluster-info` has no CA, or names a local address',
+    remedy: '`kubeadm init phase bootstrap-token`.',
+  },
+  'peer-identity': {
+    severity: 'error',
+    meaning: 'A file to be copied is, or links to, a key or other identity of the reference node',
+    remedy: 'Move it, or name another reference.',
+  },
+  'packaged-file': {
+    severity: 'error',
+    meaning: "A program would overwrite a package's file",
+    remedy: 'Remove the package, or match its version.',
+  },
+  'image-not-copied': {
+    severity: 'warning',
+    meaning: 'An image could be neither pulled nor copied',
+    remedy: 'Load it, or open the way to the registry.',
+  },
+  'endpoint-not-balanced': {
+    severity: 'warning',
+    meaning: "The peers' API balancer does not answer from the new node, which stays on one control-plane address",
+    remedy: 'Mend it, and change the line in `/etc/hosts`.',
+  },
+  'join-token-left': {
+    severity: 'warning',
+    meaning: 'A join token of either engine could not be revoked. The next run that changes the cluster tries again',
+    remedy: 'The command that the finding gives.',
+  },
+  'runtime-in-use': {
+    severity: 'error',
+    meaning: 'The runtime holds a container or volume that the plan did not show',
+    remedy: 'Move it, or align the runtime by hand.',
+  },
+  'runtime-unavailable': {
+    severity: 'error',
+    meaning: "No package has that version, and the reference's programs do not fit",
+    remedy: 'Put its packages in `packageFolder`.',
+  },
+  'runtime-settings-invalid': {
+    severity: 'error',
+    meaning: '`daemon.json` or `config.toml` cannot be parsed, or the runtime does not answer',
+    remedy: 'Mend or remove it.',
+  },
+  'runtime-install-failed': {
+    severity: 'error',
+    meaning: '`daemon.json` or `config.toml` cannot be parsed, or the runtime does not answer',
+    remedy: 'Mend or remove it.',
+  },
+} satisfies Entries;

@@ -1,0 +1,22 @@
+export type Severity = 'error' | 'warning' | 'info';
+
+/** What holds for an id wherever it is reported. The texts may hold Markdown, as docs/findings.md is made of them. */
+export interface Entry {
+  /** For a problem that states none. */
+  severity: Severity;
+  /** Where the severity depends on the case: which it is, and when. */
+  when?: string;
+  /** Neither `--skip` nor a playbook changes its severity. */
+  unwaivable?: true;
+  /** The exit code of a run that it stops. */
+  exit?: string;
+  meaning: string;
+  /** For a problem or error that has no more exact one. */
+  remedy: string;
+  /** Whether `add` mends it: by `default`, or with `--fix`. Without this, it needs a person. */
+  fixed?: string;
+  /** For an id that is checked before the join: how it shows when a probe fails of it, which is an error. */
+  afterJoin?: { when?: string; meaning: string; remedy?: string };
+}
+
+export type Entries = Record<string, Entry>;

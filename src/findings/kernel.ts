@@ -1,0 +1,94 @@
+import type { Entries } from './entry.js';
+
+export const kernel = {
+  'swap-on': {
+    severity: 'error',
+    when: 'error; info when kk corrects it',
+    meaning: 'Swap is active, in `fstab`, or in a swap or zram unit, and the kubelet has `failSwapOn`',
+    remedy: 'Turn it off for good.',
+    fixed: 'default',
+  },
+  'forwarding-off': {
+    severity: 'error',
+    when: 'error; warning when a file resets it at boot; info when kk corrects it',
+    meaning: '`ip_forward` (or IPv6 forwarding, on a dual-stack cluster) is 0',
+    remedy: 'Set it to 1 in every sysctl file that names it.',
+    fixed: 'default',
+    afterJoin: {
+      meaning: 'A forwarding sysctl is 0, or was until the probe pod started, or the FORWARD policy drops pod traffic',
+      remedy: 'Set it to 1, or accept the pod range.',
+    },
+  },
+  'br-netfilter-off': {
+    severity: 'error',
+    when: 'as `forwarding-off`',
+    meaning: 'Bridged packets bypass iptables',
+    remedy: 'Load `br_netfilter` and set `bridge-nf-call-iptables`.',
+    fixed: 'default',
+    afterJoin: {
+      when: 'error; warning while no probe fails of it',
+      meaning: 'Bridged packets bypass NAT, unlike on the reference',
+      remedy: 'Load `br_netfilter` and set its sysctl.',
+    },
+  },
+  'rp-filter': {
+    severity: 'error',
+    when: 'error for Calico before 3.12; warning for Cilium; else info',
+    meaning: "Reverse-path filtering differs from the peers'",
+    remedy: 'Match the peers.',
+    fixed: 'default; `--fix` for info',
+  },
+  'selinux-enforcing': {
+    severity: 'warning',
+    when: 'warning; info when kk turns it off',
+    meaning: 'SELinux is enforcing, unlike on the peers',
+    remedy: 'Match the peers.',
+  },
+  'kernel-too-old': {
+    severity: 'error',
+    meaning: 'Below 3.10; below 4.19 from Kubernetes 1.32; or too old for Cilium',
+    remedy: 'A newer kernel.',
+  },
+  'kernel-kmem-leak': {
+    severity: 'warning',
+    meaning: 'A 3.10 kernel leaks memory cgroups',
+    remedy: 'Boot with `cgroup.memory=nokmem`, or a newer kernel.',
+  },
+  'kernel-modules-missing': {
+    severity: 'error',
+    when: 'error; warning when the host has no module index',
+    meaning: "A module that the cluster uses (overlay, IPVS, the tunnel's, dummy) is not installed",
+    remedy: "Install the kernel's extra modules, or reboot after an upgrade.",
+  },
+  'cgroup-version': {
+    severity: 'error',
+    when: 'error when unsupported; else info',
+    meaning: 'cgroup v2 under an old runtime or Kubernetes, v1 from 1.35, or just unlike the peers',
+    remedy: "Boot with the peers' hierarchy.",
+  },
+  'cgroup-controllers-missing': {
+    severity: 'error',
+    meaning: 'The cpu, cpuset, memory or pids controller is off',
+    remedy: 'Correct the kernel command line.',
+  },
+  'cpu-low': {
+    severity: 'warning',
+    meaning: 'One CPU, where the peers have more',
+    remedy: 'At least 2.',
+  },
+  'memory-low': {
+    severity: 'warning',
+    when: 'warning under 1.6 GiB; error under 0.6',
+    meaning: 'Too little memory, and less than the peers',
+    remedy: 'At least 2 GiB.',
+  },
+  'disk-low': {
+    severity: 'error',
+    when: "error under the kubelet's eviction limit or 1 GiB; warning under 3 GiB",
+    meaning: "The kubelet's or the images' disk is short of space or inodes",
+    remedy: 'Free or add space.',
+    afterJoin: {
+      meaning: "The same, seen in the probe pod's events or the CNI's log",
+    },
+  },
+} satisfies Entries;

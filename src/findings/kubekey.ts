@@ -1,0 +1,167 @@
+import type { Entries } from './entry.js';
+
+export const kubekey = {
+  'existing-node-unreachable': {
+    severity: 'error',
+    meaning: 'A listed host is down, and kk stops at any that is',
+    remedy: 'Bring it back; for a worker, leave out `--no-isolate`.',
+  },
+  'kk-login-unusable': {
+    severity: 'error',
+    meaning:
+      "kk's SSH client has no agent, passphrase, jump host or `~/.ssh/config`, and answers only an English sudo prompt. Before 2.1 it also signs RSA by SHA-1 only, which OpenSSH refuses from 8.8 on",
+    remedy: 'A direct address with a password or a plain key (not RSA, in the last case), or `--engine kubeadm`.',
+  },
+  'kk-login-noisy': {
+    severity: 'error',
+    when: 'error on a control-plane or etcd host, which cannot be skipped; warning elsewhere',
+    meaning:
+      'The login or sudo prints text, which kk takes for part of every reply. It can then write empty etcd certificates or reset the control plane',
+    remedy: 'Silence it for commands, or `--engine kubeadm`.',
+  },
+  'listed-not-joined': {
+    severity: 'warning',
+    when: 'warning; error for a control-plane, etcd or registry host',
+    meaning:
+      "The config lists a host that is no Node, which kk would join unchecked. A worker is left out of kk's copy",
+    remedy: 'Add it with nodejoin, or take it out of the config.',
+  },
+  'entry-without-login': {
+    severity: 'warning',
+    meaning: 'The new entry will lack a secret that came from a prompt, a variable or a file',
+    remedy: 'Keep the host in the inventory, or give the entry a login.',
+  },
+  'kk-refuses-config': {
+    severity: 'error',
+    meaning: 'This kk objects to `controlPlaneEndpoint` and exits 0',
+    remedy: 'Correct that section, or use the kk that built the cluster.',
+  },
+  'kk-precheck': {
+    severity: 'error',
+    when: "error; warning where kk 4's settings can relax it",
+    meaning:
+      "kk's own pre-check refuses a host: no sudo, socat or conntrack (kk 3); a kubelet that is stopped, of another version or from a package, an old kernel or an unknown distribution (kk 4)",
+    remedy: 'Mend that host; for a worker, leave out `--no-isolate`.',
+  },
+  'kk-download': {
+    severity: 'error',
+    when: 'error; info for an empty cache',
+    meaning: 'This kk does not know the Kubernetes version, or could not fetch a binary',
+    remedy: 'A matching kk, a filled cache, an artifact or `KKZONE=cn`.',
+  },
+  'kk-replaces-runtime': {
+    severity: 'warning',
+    when: 'warning; error when it holds your containers or volumes',
+    meaning:
+      "kk 4 does not recognise a distribution's build of the right version, so it installs its own and overwrites the settings",
+    remedy: "Put the settings under `cri` in kk's settings, or use `--engine kubeadm`.",
+  },
+  'kk-join-file': {
+    severity: 'error',
+    when: 'error; warning if it holds join settings',
+    meaning: 'kk sends `kubekey/kubeadm-config.yaml` in place of its own join settings',
+    remedy: 'Move that file away.',
+  },
+  'first-master-join-config': {
+    severity: 'error',
+    meaning: "kk 2 and 3 need the cluster's kubeadm settings on the first control-plane host",
+    remedy: 'List the founding host first, or restore the file.',
+  },
+  'etcd-quorum-lost': {
+    severity: 'error',
+    meaning:
+      "An etcd member is down, or kk would add a listed one along the way. If the API is down with it, this is the run's `error.code`",
+    remedy: 'Put etcd right as a job of its own.',
+  },
+  'kk-rewrites-existing': {
+    severity: 'error',
+    when: 'error when a machine would change; else info',
+    meaning:
+      'kk repeats its set-up on every host that it visits, and one that the run was not given would lose its name, firewall, swap, SELinux, iptables backend, a tuned sysctl, its time servers or time zone, or gain packages, a haproxy, a newer etcd, a formatted disk or a line in `sudoers`',
+    remedy: '`--engine kubeadm`; `--skip` lets kk do it.',
+  },
+  'kk-enables-haproxy': {
+    severity: 'error',
+    unwaivable: true,
+    meaning: 'The config turns haproxy on, and the spared workers have none. kk would point their kube-proxy at it',
+    remedy: 'Take the setting out, or turn it on with kk first.',
+  },
+  'kk-formats-disk': {
+    severity: 'error',
+    meaning: "kk 4's `kubernetes.storage_disks` names a disk of the new host that is not blank",
+    remedy: 'Give the host disks of its own, or wipe that one.',
+  },
+  'kk-keeps-hostname': {
+    severity: 'error',
+    unwaivable: true,
+    meaning: 'With `native.set_hostname: false`, kk 4 would join the host under its own name, outside the hold',
+    remedy: 'Use that name, or rename the host.',
+  },
+  'kk-endpoint-not-restored': {
+    severity: 'warning',
+    meaning: "A run ended before the API endpoint's line in `/etc/hosts` was put back",
+    remedy: 'Run `add` again.',
+    fixed: 'default',
+  },
+  'existing-node-api-unreachable': {
+    severity: 'error',
+    meaning: 'After kk, a node cannot open a new connection to the API',
+    remedy: 'Check its `/etc/hosts`, firewall and local balancer.',
+  },
+  'existing-node-not-ready': {
+    severity: 'error',
+    meaning: 'A node turned NotReady while kk ran',
+    remedy: "Read its kubelet's journal.",
+  },
+  'kk-failed-on-existing': {
+    severity: 'warning',
+    meaning: 'kk failed on an existing worker, and ran again without it',
+    remedy: "Read kk's log.",
+  },
+  'kk-unfinished': {
+    severity: 'error',
+    when: 'error; warning for a haproxy that does not answer',
+    meaning: 'The node joined, but kk failed before its end, so it stays held',
+    remedy: 'Mend the cause and run `add` again, or overrule with `kubectl uncordon`.',
+  },
+  'kk-joined-nothing': {
+    severity: 'error',
+    meaning: 'kk exited 0, and the kubelet has not registered',
+    remedy: "Act on kk's own sentence, or read the kubelet's journal.",
+  },
+  'kk-failed': {
+    severity: 'error',
+    meaning: 'A step of kk failed; the report names the step, the host and the cause',
+    remedy: 'Mend that and run `add` again.',
+  },
+  'kk-timeout': {
+    severity: 'error',
+    meaning: 'nodejoin ended kk, at the time limit or on a second Ctrl-C',
+    remedy: 'Run `add` again.',
+  },
+  'kk-interrupted': {
+    severity: 'error',
+    meaning: 'nodejoin ended kk, at the time limit or on a second Ctrl-C',
+    remedy: 'Run `add` again.',
+  },
+  'kk-unusable': {
+    severity: 'error',
+    meaning: '`--kk` is not a kk from 1.1 to 4, or cannot read this kind of config',
+    remedy: 'Use the kk that built the cluster.',
+  },
+  'kk-config-mismatch': {
+    severity: 'error',
+    meaning: '`--kk` is not a kk from 1.1 to 4, or cannot read this kind of config',
+    remedy: 'Use the kk that built the cluster.',
+  },
+  'kk-argument': {
+    severity: 'error',
+    meaning: 'An argument would let kk join other hosts or roles, or the artifact cannot be used',
+    remedy: 'Leave it out, or correct the path.',
+  },
+  'kk-artifact': {
+    severity: 'error',
+    meaning: 'An argument would let kk join other hosts or roles, or the artifact cannot be used',
+    remedy: 'Leave it out, or correct the path.',
+  },
+} satisfies Entries;

@@ -1,0 +1,107 @@
+import type { Entries } from './entry.js';
+
+export const leftovers = {
+  'node-name-taken': {
+    severity: 'error',
+    unwaivable: true,
+    meaning: "Another Node has the host's name or address, or the host is a member under another name",
+    remedy: 'Use another name or address, or delete the Node if it is dead.',
+    fixed: 'with `--fix`, for a dead worker',
+  },
+  'etcd-data': {
+    severity: 'error',
+    unwaivable: true,
+    meaning: 'The host holds etcd data, which the `kubeadm reset` after a failed join would erase',
+    remedy: 'Stop that etcd and move its data.',
+  },
+  'control-plane-host': {
+    severity: 'error',
+    unwaivable: true,
+    meaning: 'The host has control-plane manifests',
+    remedy: 'Use another host, or reset it yourself.',
+  },
+  'foreign-cluster': {
+    severity: 'error',
+    unwaivable: true,
+    meaning: 'The host belongs to another cluster whose API answers, or to k3s, RKE, k0s or MicroK8s',
+    remedy: 'Take it out of that cluster.',
+  },
+  'live-volume-mounts': {
+    severity: 'error',
+    unwaivable: true,
+    meaning: "A volume is mounted below the kubelet's folder",
+    remedy: 'Unmount it.',
+  },
+  'leftovers-unreadable': {
+    severity: 'error',
+    unwaivable: true,
+    meaning: "The host's mounts, links, rules or containers could not be read",
+    remedy: 'Mend what the evidence names.',
+  },
+  'stale-kubelet-state': {
+    severity: 'error',
+    when: 'error; warning without credentials',
+    meaning:
+      "An earlier join's kubelet, credentials, pods or settings remain, or this cluster's credentials are in a home or a backup",
+    remedy: '`nodejoin clean`.',
+    fixed: 'by default; with `--fix` if its cluster is unknown',
+  },
+  'stale-bridge': {
+    severity: 'error',
+    when: 'error; warning for files alone',
+    meaning:
+      "A CNI's links, addresses or routes remain, from another pod range, or the host runs the cluster's CNI for itself",
+    remedy: '`nodejoin clean`.',
+    fixed: 'by default, unless the link is in other use',
+    afterJoin: {
+      meaning: "The CNI's bridge has an address outside the node's range",
+      remedy: 'Delete the bridge.',
+    },
+  },
+  'stale-cni-conf': {
+    severity: 'error',
+    when: 'error; warning for Multus',
+    meaning: "An old file in `/etc/cni/net.d` would be used before the cluster's CNI is ready, or in its place",
+    remedy: '`nodejoin clean`, or move the file.',
+    fixed: "by default for a known CNI's file",
+    afterJoin: {
+      meaning: "Another network's file sorts first in `/etc/cni/net.d`",
+      remedy: 'Move it away and recreate pods.',
+    },
+  },
+  'stale-ipam': {
+    severity: 'warning',
+    meaning: 'Address leases outlived their pods',
+    remedy: '`nodejoin clean`.',
+    fixed: 'by default',
+    afterJoin: {
+      meaning: 'Dead containers hold every address',
+      remedy: 'Remove their lease files.',
+    },
+  },
+  'clean-failed': {
+    severity: 'error',
+    meaning: 'A leftover could not be removed; the report quotes why',
+    remedy: 'Mend that and run the command again.',
+  },
+  'stale-cilium-datapath': {
+    severity: 'error',
+    when: 'error; warning for files alone',
+    meaning: "Cilium's links, rules or BPF programs remain",
+    remedy: '`nodejoin clean`; reboot for BPF programs.',
+    fixed: 'by default, except BPF programs',
+  },
+  'stale-proxy-rules': {
+    severity: 'warning',
+    meaning: 'Chains, sets or IPVS services of kube-proxy, nodelocaldns or a CNI remain',
+    remedy: '`nodejoin clean`.',
+    fixed: 'by default',
+  },
+  'stale-calico-identity': {
+    severity: 'error',
+    when: 'error; warning without `/var/lib/calico`',
+    meaning: "Calico's files keep an earlier node's name",
+    remedy: '`nodejoin clean`.',
+    fixed: 'by default',
+  },
+} satisfies Entries;

@@ -1,0 +1,142 @@
+import type { Entries } from './entry.js';
+
+export const membership = {
+  'internal-address-unknown': {
+    severity: 'error',
+    meaning: "None of the host's addresses is plainly the one for its Node",
+    remedy: '`--internal-address`.',
+  },
+  'taint-blocks-system-pods': {
+    severity: 'error',
+    meaning: 'A taint that you asked for would keep the CNI, kube-proxy or the DNS cache off the node',
+    remedy: 'Another effect, or a toleration.',
+  },
+  'hook-failed': {
+    severity: 'error',
+    meaning: 'A hook exited with an error or ran out of time; its last lines are shown',
+    remedy: 'Mend it and run `add` again.',
+  },
+  'join-failed': {
+    severity: 'error',
+    meaning: 'No kubelet registered',
+    remedy: "Read the kubelet's journal, and run `add` again.",
+  },
+  'hold-lost': {
+    severity: 'error',
+    when: 'error before the join; warning after it',
+    meaning:
+      "Something deleted the held Node or its annotation. The kubelet's own taint covered the gap, and the Node is held again. Any workload that landed is named",
+    remedy: 'Run `add` again; delete those pods.',
+    fixed: 'default',
+  },
+  'node-deleted': {
+    severity: 'error',
+    meaning: 'The Node was deleted during the run. Its kubelet comes back held',
+    remedy: 'Find what deleted it; run `add` again.',
+  },
+  'node-cordoned': {
+    severity: 'warning',
+    meaning: 'A member is cordoned, and not by a hold',
+    remedy: '`kubectl uncordon`, or finish the `remove`.',
+  },
+  'cordon-withheld': {
+    severity: 'warning',
+    meaning:
+      '`verify --cordon` left a failing node in service: no fault of its own is shown, it is the last that takes workloads, or nobody agreed to cordon over half of the workers',
+    remedy: 'Mend the cause; `--yes`; `kubectl cordon`.',
+  },
+  'node-held': {
+    severity: 'warning',
+    meaning: '`check` found a node that has joined but is not released',
+    remedy: '`nodejoin add`.',
+    fixed: 'default',
+  },
+  'release-withheld': {
+    severity: 'error',
+    meaning:
+      'The join is unfinished, a probe that the hold records did not pass or run, or the hold is unreadable or has changed',
+    remedy: 'The command that the finding gives.',
+  },
+  'hold-overridden': {
+    severity: 'warning',
+    meaning: 'Somebody uncordoned a held Node, so the hold was dropped',
+    remedy: '`verify --cordon` if it fails.',
+  },
+  'live-member': {
+    severity: 'error',
+    meaning: '`clean` was given a node of this cluster',
+    remedy: '`nodejoin remove`.',
+  },
+  'not-a-worker': {
+    severity: 'error',
+    meaning: 'The host has, or was asked to have, a control-plane, etcd or registry role',
+    remedy: 'Do that with kk, after an etcd snapshot.',
+  },
+  'wrong-machine': {
+    severity: 'error',
+    meaning: 'The machine at the address is not the one that the Node stands for',
+    remedy: 'Correct the address, or `--unreachable`.',
+  },
+  'node-alive': {
+    severity: 'error',
+    meaning: '`--unreachable` was given for a Node whose kubelet still reports',
+    remedy: 'Leave the flag out.',
+  },
+  'may-register-again': {
+    severity: 'warning',
+    meaning: 'A dropped host keeps its kubelet and credentials',
+    remedy: 'Wipe it before it comes back.',
+  },
+  'local-volumes': {
+    severity: 'error',
+    when: 'error; warning once agreed',
+    unwaivable: true,
+    meaning: "[Volumes](removing.md) on the node's own disks would stay behind",
+    remedy: 'Move the data; `--delete-volumes`.',
+  },
+  'local-data': {
+    severity: 'error',
+    when: 'error; warning once agreed',
+    unwaivable: true,
+    meaning: '`emptyDir`s or pods with no controller would be lost',
+    remedy: 'Move them; `--delete-local-data`.',
+  },
+  'daemon-data': {
+    severity: 'warning',
+    meaning: 'A DaemonSet keeps data in a folder of the host, which stays behind',
+    remedy: 'For a storage system, move its replicas first.',
+  },
+  'pods-stranded': {
+    severity: 'error',
+    when: 'error; warning for a dead or held node',
+    meaning: 'No node that stays would take some evicted pods',
+    remedy: 'Make room; `--skip`.',
+  },
+  'last-worker': {
+    severity: 'error',
+    meaning: 'No Ready, uncordoned worker would be left',
+    remedy: 'Add one first; `--skip`.',
+  },
+  'disruption-budget': {
+    severity: 'error',
+    when: 'error if it can never allow the drain; else warning',
+    meaning: 'A budget covers pods that must be evicted',
+    remedy: 'Add a replica, or relax it.',
+  },
+  'removal-stopped': {
+    severity: 'warning',
+    meaning: 'The host was left as it is, since another in the same command could not be removed',
+    remedy: 'Mend that, or leave it out.',
+  },
+  'drain-failed': {
+    severity: 'error',
+    meaning: 'Pods could not be evicted in time. The Node stays, cordoned',
+    remedy: 'Make room, or relax the disruption budget.',
+  },
+  'node-unknown': {
+    severity: 'warning',
+    when: 'warning for `remove`; error for `verify`',
+    meaning: 'There is no such Node',
+    remedy: 'Check the name.',
+  },
+} satisfies Entries;

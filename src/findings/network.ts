@@ -1,0 +1,123 @@
+import type { Entries } from './entry.js';
+
+export const network = {
+  'internal-address-missing': {
+    severity: 'error',
+    meaning: 'The node address is on no interface, as a public or NAT address is not',
+    remedy: '`--internal-address`.',
+  },
+  'port-in-use': {
+    severity: 'error',
+    meaning: "Another program holds a port of the kubelet, kube-proxy, the CNI, nodelocaldns or the API's haproxy",
+    remedy: 'Stop or move it.',
+  },
+  'mtu-mismatch': {
+    severity: 'error',
+    when: 'error when lower; warning when higher',
+    meaning: "The interface's MTU is not what the peers, the CNI or `pin.mtu` use",
+    remedy: "Match the peers, or lower the CNI's MTU.",
+    afterJoin: {
+      meaning: 'Small packets pass, full-size ones do not',
+      remedy: "Match the other nodes' MTU, or lower the CNI's.",
+    },
+  },
+  'wrong-interface': {
+    severity: 'warning',
+    when: 'warning; error when it finds none',
+    meaning: "flannel's or Calico's detection picks another interface than the node address's",
+    remedy: "Match the peers' layout, or pin the detection.",
+    afterJoin: {
+      meaning: "The CNI announces an address that is not the Node's",
+      remedy: 'Remove the stray link, or pin detection.',
+    },
+  },
+  'cidr-overlap': {
+    severity: 'error',
+    meaning: 'An address or route of the host lies in the pod or service range, or a container bridge hides a node',
+    remedy: "Move the host's network.",
+  },
+  'host-firewall': {
+    severity: 'error',
+    when: 'error; warning when a rule cannot be judged; info when kk stops the service',
+    meaning:
+      'firewalld, ufw, or your own iptables or nftables rules refuse the kubelet, the API, the overlay or pod traffic',
+    remedy: "Let the nodes' and pods' ranges through.",
+    fixed: '`--fix` stops firewalld or ufw; your own rules no',
+    afterJoin: {
+      meaning: 'A rule on the node or on a peer drops the lost packets',
+      remedy: 'Change the rule that it quotes.',
+    },
+  },
+  'iptables-backend-split': {
+    severity: 'warning',
+    when: 'warning; error when those rules drop pod traffic',
+    meaning: 'Rules sit in the iptables backend that the node will not use',
+    remedy: 'Choose one backend and reboot.',
+  },
+  'proxy-env': {
+    severity: 'error',
+    when: 'error; warning where nothing calls the API through it',
+    meaning: '`NO_PROXY` of the host, kubelet or runtime misses the API',
+    remedy: 'Extend it.',
+    fixed: '`--fix`',
+  },
+  'resolv-conf-missing': {
+    severity: 'error',
+    meaning: "The file that the cluster's kubelets read does not exist here",
+    remedy: 'Enable systemd-resolved, or link the file.',
+    fixed: '`--fix`',
+    afterJoin: {
+      meaning: "The same, seen in the probe pod's events or the CNI's log",
+    },
+  },
+  'resolv-conf-upstream': {
+    severity: 'error',
+    when: 'error when nodelocaldns would not start; else warning',
+    meaning: 'The resolver file is empty, points at the cluster or the loopback, or its servers are silent',
+    remedy: 'Name working servers.',
+    afterJoin: {
+      meaning: "The host's name servers are dead, missing or loop back",
+      remedy: "Correct them and recreate the cache's pod.",
+    },
+  },
+  'search-domain-leak': {
+    severity: 'error',
+    when: 'error when no server answers for it; warning for a wildcard or too long a list; else info',
+    meaning: 'Pods inherit a search domain that the peers lack',
+    remedy: 'Remove the suffix.',
+    afterJoin: {
+      meaning: 'A search domain from the host has a wildcard or stalls',
+      remedy: 'Remove it and recreate pods.',
+    },
+  },
+  'network-manager': {
+    severity: 'warning',
+    meaning: "NetworkManager is not told to leave the CNI's links alone",
+    remedy: 'Set `unmanaged-devices`.',
+    fixed: '`--fix`',
+  },
+  'hosts-file-reset': {
+    severity: 'warning',
+    meaning: "cloud-init rewrites `/etc/hosts` at boot, dropping the API's name",
+    remedy: 'Turn `manage_etc_hosts` off.',
+    fixed: '`--fix`',
+  },
+  'checksum-offload': {
+    severity: 'warning',
+    meaning: 'VXLAN on vmxnet3 or a 3.10 kernel, which the peers do not have',
+    remedy: 'If probes fail, turn `tx-checksum-ip-generic` off on the tunnel link.',
+    afterJoin: {
+      meaning: 'Tunnel packets arrive corrupt, or only masqueraded ones are lost',
+      remedy: 'Turn off `tx-checksum-ip-generic` on the tunnel.',
+    },
+  },
+  'ipset-incompatible': {
+    severity: 'warning',
+    meaning: 'The first kernel from 5.11 on under Calico before 3.22',
+    remedy: "Use the peers' OS image, or upgrade Calico.",
+    afterJoin: {
+      meaning: "Calico cannot read the host's IP sets",
+      remedy: "Upgrade Calico, or use the peers' OS image.",
+    },
+  },
+} satisfies Entries;

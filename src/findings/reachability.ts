@@ -1,0 +1,33 @@
+import type { Entries } from './entry.js';
+
+export const reachability = {
+  'api-unreachable': {
+    severity: 'error',
+    when: 'error; warning if only some API servers',
+    meaning: "The host cannot connect to the API's endpoint",
+    remedy: 'Mend the route, the filter or `controlPlaneEndpoint`.',
+    afterJoin: {
+      meaning: "Pods reach other Services, but not the API's",
+      remedy: 'Open the way to the API servers.',
+    },
+  },
+  'kubelet-port-blocked': {
+    severity: 'error',
+    meaning: "The control plane cannot reach the kubelet's port on the host",
+    remedy: 'Allow TCP 10250.',
+    afterJoin: {
+      meaning: 'The control plane cannot reach the kubelet',
+      remedy: 'Open that port.',
+    },
+  },
+  'overlay-blocked': {
+    severity: 'error',
+    when: 'error; warning for TCP in one direction',
+    meaning: 'VXLAN, Geneve, WireGuard, IPIP or BGP is dropped between the host and a node',
+    remedy: 'Allow the protocol and port that the finding names, both ways.',
+    afterJoin: {
+      meaning: "Pods reach none on other nodes, and no host's rule explains it",
+      remedy: 'Open the protocol, port and direction that it names.',
+    },
+  },
+} satisfies Entries;

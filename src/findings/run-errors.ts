@@ -1,0 +1,142 @@
+import type { Entries } from './entry.js';
+
+export const runErrors = {
+  usage: {
+    severity: 'error',
+    exit: '2',
+    meaning: 'A wrong command, flag or value',
+    remedy: '`--help`.',
+  },
+  'value-invalid': {
+    severity: 'error',
+    exit: '2',
+    meaning: 'A wrong command, flag or value',
+    remedy: '`--help`.',
+  },
+  'confirmation-needed': {
+    severity: 'error',
+    exit: '2',
+    meaning: 'No yes was given',
+    remedy: '`--yes`.',
+  },
+  declined: {
+    severity: 'error',
+    exit: '2',
+    meaning: 'No yes was given',
+    remedy: '`--yes`.',
+  },
+  'config-missing': {
+    severity: 'error',
+    exit: '2',
+    meaning: 'No KubeKey config, or no kk, was found',
+    remedy: '`-f`, `--kk`.',
+  },
+  'kk-missing': {
+    severity: 'error',
+    exit: '2',
+    meaning: 'No KubeKey config, or no kk, was found',
+    remedy: '`-f`, `--kk`.',
+  },
+  'config-unwritable': {
+    severity: 'error',
+    exit: '2',
+    meaning: 'The config, its folder or its backup cannot be written',
+    remedy: 'Run as a user who may, or make room.',
+  },
+  'kubeconfig-mismatch': {
+    severity: 'error',
+    exit: '2',
+    meaning: 'The kubeconfig leads to another cluster',
+    remedy: 'Leave the flag out.',
+  },
+  'reference-unusable': {
+    severity: 'error',
+    exit: '2 or 3',
+    meaning: 'The named reference is not a healthy Node, or none is',
+    remedy: 'Name another, or mend a node.',
+  },
+  'control-plane-unreachable': {
+    severity: 'error',
+    exit: '3',
+    meaning: "No control-plane host gives access; each one's cause is shown",
+    remedy: 'Mend one.',
+  },
+  'plan-changed': {
+    severity: 'error',
+    exit: '3',
+    meaning: 'The plan grew between the question and the lock',
+    remedy: 'Run the command again.',
+  },
+  busy: {
+    severity: 'error',
+    exit: '5',
+    meaning: 'Another run holds the lock',
+    remedy: 'Wait for it.',
+  },
+  'lock-lost': {
+    severity: 'error',
+    exit: '1',
+    meaning: 'The Lease could not be renewed, or was taken',
+    remedy: 'Run the command again.',
+  },
+  'kubectl-missing': {
+    severity: 'error',
+    exit: '1',
+    meaning: 'kubectl is absent, or the API refused a request',
+    remedy: "See the API's own message.",
+  },
+  'api-forbidden': {
+    severity: 'error',
+    exit: '1',
+    meaning: 'kubectl is absent, or the API refused a request',
+    remedy: "See the API's own message.",
+  },
+  'api-invalid': {
+    severity: 'error',
+    exit: '1',
+    meaning: 'kubectl is absent, or the API refused a request',
+    remedy: "See the API's own message.",
+  },
+  'api-conflict': {
+    severity: 'error',
+    exit: '1',
+    meaning: 'kubectl is absent, or the API refused a request',
+    remedy: "See the API's own message.",
+  },
+  'api-not-found': {
+    severity: 'error',
+    exit: '1',
+    meaning: 'kubectl is absent, or the API refused a request',
+    remedy: "See the API's own message.",
+  },
+  'api-error': {
+    severity: 'error',
+    exit: '1',
+    meaning: 'kubectl is absent, or the API refused a request',
+    remedy: "See the API's own message.",
+  },
+  'command-failed': {
+    severity: 'error',
+    exit: '1',
+    meaning: 'A step on a host failed; its last lines are shown',
+    remedy: 'Mend that on the host.',
+  },
+  'disk-full': {
+    severity: 'error',
+    exit: '1',
+    meaning: "The bastion's disk is full",
+    remedy: 'Free some space.',
+  },
+  interrupted: {
+    severity: 'error',
+    exit: '128+n',
+    meaning: 'A signal',
+    remedy: 'Run the command again.',
+  },
+  unexpected: {
+    severity: 'error',
+    exit: '1',
+    meaning: 'A fault in nodejoin',
+    remedy: '`--verbose` and the journal show where.',
+  },
+} satisfies Entries;
