@@ -49,7 +49,6 @@ async function accessThrough(controlPlane: Shell, kubeconfig: string | undefined
   if (kubeconfig && !fingerprintsOf(cluster.caCertificate).some((ca) => fingerprintsOf(identity).includes(ca))) {
     throw invalidInput(`${kubeconfig} leads to another cluster: its CA is not the one on ${controlPlane.name}.`, {
       code: 'kubeconfig-mismatch',
-      remedy: "Give this cluster's kubeconfig, or none: nodejoin then runs kubectl on the control plane.",
       file: kubeconfig,
     });
   }

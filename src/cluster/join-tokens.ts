@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import type { Secret } from 'kubernetes-types/core/v1.js';
 import { messageOf } from '../model/errors.js';
 import type { KubeApi } from '../model/kube-api.js';
-import type { Problem } from '../model/problem.js';
+import { problemOf, type Problem } from '../model/problem.js';
 import type { Session } from '../model/session.js';
 import { mapBounded } from '../util/concurrency.js';
 
@@ -51,13 +51,11 @@ export async function revokeTokens(
       rmSync(join(tokenNotesOf(session), id), { force: true });
       return [];
     } catch (error) {
-      const problem: Problem = {
-        id: 'join-token-left',
-        severity: 'warning',
+      const problem = problemOf('join-token-left', {
         summary: `The join token ${id} could not be revoked. The next run that changes the cluster tries again.`,
         evidence: messageOf(error),
         remedy: `To revoke it now, run: kubectl -n kube-system delete secret ${secretNameOf(id)}`,
-      };
+      });
       return [problem];
     }
   });

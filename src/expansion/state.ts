@@ -88,7 +88,6 @@ function stateIn(map: ConfigMap | undefined): ExpansionState {
   throw new NodejoinError('The ConfigMap kube-system/nodejoin is damaged, or comes from a later nodejoin.', {
     code: 'expansion-state-unreadable',
     outcome: 'blocked',
-    remedy: 'Upgrade nodejoin. Or set every removed host to "due: manual", then delete that ConfigMap.',
   });
 }
 

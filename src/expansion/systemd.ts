@@ -44,7 +44,7 @@ export function installedTimers(): Map<string, string> {
 
 function needSystemd(): void {
   if (!existsSync('/run/systemd/system')) {
-    throw invalidInput('This machine does not run systemd.', { code: 'systemd-missing', remedy: 'Use --cron.' });
+    throw invalidInput('This machine does not run systemd.', { code: 'systemd-missing' });
   }
   if (process.getuid?.() !== 0) {
     throw invalidInput(`Only root may change ${unitFolder}.`, {

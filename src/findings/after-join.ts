@@ -50,16 +50,16 @@ export const afterJoin = {
   'cluster-dns-degraded': {
     severity: 'warning',
     meaning: 'Some DNS pods are not ready',
-    remedy: 'Describe those pods.',
+    remedy: 'Look at them with `kubectl describe pod`.',
   },
   'name-unresolved': {
     severity: 'error',
-    meaning: 'A name or URL of the playbook fails while cluster DNS works',
+    meaning: 'A name of the playbook fails while cluster DNS works',
     remedy: 'Bring it up, or correct the playbook.',
   },
   'url-unreachable': {
     severity: 'error',
-    meaning: 'A name or URL of the playbook fails while cluster DNS works',
+    meaning: 'A URL of the playbook fails while cluster DNS works',
     remedy: 'Bring it up, or correct the playbook.',
   },
   'host-path-missing': {
@@ -75,24 +75,24 @@ export const afterJoin = {
   'smoke-job-invalid': {
     severity: 'error',
     exit: '2',
-    meaning: "A smoke Job's file is not one Job, or uses an unset variable",
-    remedy: 'Correct the file, or pass `--var`.',
+    meaning: "A smoke Job's file is not one Job",
+    remedy: 'Correct the file.',
   },
   'variable-unset': {
     severity: 'error',
     exit: '2',
-    meaning: "A smoke Job's file is not one Job, or uses an unset variable",
+    meaning: "A smoke Job's file uses an unset variable",
     remedy: 'Correct the file, or pass `--var`.',
   },
   'fails-between-peers': {
     severity: 'warning',
     meaning: 'Healthy nodes fail a probe alike, as under a NetworkPolicy',
-    remedy: 'Use another `verify.namespace`.',
+    remedy: "If a NetworkPolicy is the reason, set the playbook's verify.namespace to a namespace that it leaves open.",
   },
   'ready-too-early': {
     severity: 'info',
     meaning: 'A new node was Ready for over 10 s before its pods worked',
-    remedy: 'None; the hold covered it.',
+    remedy: 'None now. After a reboot, cordon the node until `nodejoin verify` passes.',
   },
   'probe-tools-missing': {
     severity: 'error',
@@ -111,13 +111,13 @@ export const afterJoin = {
   },
   'probe-failed': {
     severity: 'error',
-    meaning: 'The probe pod could not be entered, or the Node was deleted meanwhile',
-    remedy: 'As the finding says.',
+    meaning: 'The probe pod could not be entered',
+    remedy: 'Check that the login leads to that very machine, and that nsenter and socat work there.',
   },
   'node-not-found': {
     severity: 'error',
-    meaning: 'The probe pod could not be entered, or the Node was deleted meanwhile',
-    remedy: 'As the finding says.',
+    meaning: 'The Node was deleted meanwhile',
+    remedy: 'Find out who deleted it, then run `nodejoin add`.',
   },
   'verify-undiagnosed': {
     severity: 'error',
@@ -126,12 +126,12 @@ export const afterJoin = {
   },
   'probe-pods-left': {
     severity: 'warning',
-    meaning: 'Deleting the pods or writing the archive failed',
-    remedy: 'Run `verify` again.',
+    meaning: 'Deleting the probe pods failed',
+    remedy: 'The next verify removes them.',
   },
   'evidence-not-saved': {
     severity: 'warning',
-    meaning: 'Deleting the pods or writing the archive failed',
+    meaning: 'Writing the evidence archive failed',
     remedy: 'Run `verify` again.',
   },
   'sandbox-gone': {

@@ -19,7 +19,7 @@ export const cluster = {
     severity: 'error',
     when: 'error; warning in the last 30 days',
     meaning: 'A control-plane certificate has lapsed, or `cluster-info` offers another CA',
-    remedy: 'Renew as separate maintenance.',
+    remedy: 'Renew them as separate maintenance, with "kk certs renew" or "kubeadm certs renew all".',
   },
   'token-invalid': {
     severity: 'error',
@@ -30,6 +30,6 @@ export const cluster = {
   'node-versions-differ': {
     severity: 'warning',
     meaning: 'Ready nodes run different kubelet or runtime versions',
-    remedy: 'Align them; choose what new hosts get with `reference` or `pin`.',
+    remedy: "Bring them in line some day. To choose what new hosts get, set the playbook's reference or pin.",
   },
 } satisfies Entries;

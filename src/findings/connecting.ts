@@ -37,16 +37,16 @@ export const connecting = {
   'ssh-config-invalid': {
     severity: 'error',
     meaning: 'The SSH config cannot be parsed, gives no usable address, or has a `ProxyJump` loop',
-    remedy: 'Correct it.',
+    remedy: 'Correct the file; `ssh -G HOST` shows how OpenSSH reads it.',
   },
   'connection-lost': {
     severity: 'error',
-    meaning: "A command, nodejoin's or kk's, was cut off; or one did not finish in time",
+    meaning: "A command, nodejoin's or kk's, was cut off",
     remedy: 'Check the host, and run the same command again.',
   },
   'command-timeout': {
     severity: 'error',
-    meaning: "A command, nodejoin's or kk's, was cut off; or one did not finish in time",
+    meaning: 'A command did not finish in time',
     remedy: 'Check the host, and run the same command again.',
   },
 } satisfies Entries;

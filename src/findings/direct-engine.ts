@@ -3,29 +3,32 @@ import type { Entries } from './entry.js';
 export const directEngine = {
   'reference-arch-differs': {
     severity: 'error',
+    unwaivable: true,
     meaning: 'The reference node has another architecture',
     remedy: 'Add the first such node with kk.',
   },
   'reference-incomplete': {
     severity: 'error',
     meaning: 'The reference node has no kubelet, kubeadm or kubelet unit, or could not be read',
-    remedy: 'Name another `reference` in the playbook.',
+    remedy: "Name a node that kubeadm joined as the playbook's reference.",
   },
   'binary-incompatible': {
     severity: 'error',
     when: 'error; warning for a runtime that a package may supply',
     meaning: 'A program to be copied needs a newer glibc or a missing library, or its folder is `noexec`',
-    remedy: 'Install what is missing, or name a reference with the same system.',
+    remedy:
+      'Install what is missing, name a reference node with the same system in the playbook, or use --engine kubekey.',
   },
   'cluster-info-unusable': {
     severity: 'error',
     meaning: '`kube-public/cluster-info` has no CA, or names a local address',
-    remedy: '`kubeadm init phase bootstrap-token`.',
+    remedy: 'Run `kubeadm init phase bootstrap-token` on a control-plane host.',
   },
   'peer-identity': {
     severity: 'error',
     meaning: 'A file to be copied is, or links to, a key or other identity of the reference node',
-    remedy: 'Move it, or name another reference.',
+    remedy:
+      "Move it, or the link to it, out of the kubelet's and the runtime's files, or name another reference node in the playbook.",
   },
   'packaged-file': {
     severity: 'error',
@@ -45,7 +48,7 @@ export const directEngine = {
   'join-token-left': {
     severity: 'warning',
     meaning: 'A join token of either engine could not be revoked. The next run that changes the cluster tries again',
-    remedy: 'The command that the finding gives.',
+    remedy: 'Revoke it with the command that the finding gives.',
   },
   'runtime-in-use': {
     severity: 'error',
@@ -55,16 +58,16 @@ export const directEngine = {
   'runtime-unavailable': {
     severity: 'error',
     meaning: "No package has that version, and the reference's programs do not fit",
-    remedy: 'Put its packages in `packageFolder`.',
+    remedy: "Put its rpm or deb files in the playbook's package folder, or add a repository that has that version.",
   },
   'runtime-settings-invalid': {
     severity: 'error',
-    meaning: '`daemon.json` or `config.toml` cannot be parsed, or the runtime does not answer',
-    remedy: 'Mend or remove it.',
+    meaning: '`daemon.json` or `config.toml` cannot be parsed',
+    remedy: 'Correct the file or move it away, then run the same command again.',
   },
   'runtime-install-failed': {
     severity: 'error',
-    meaning: '`daemon.json` or `config.toml` cannot be parsed, or the runtime does not answer',
-    remedy: 'Mend or remove it.',
+    meaning: 'The runtime does not answer',
+    remedy: 'Mend or remove the runtime.',
   },
 } satisfies Entries;

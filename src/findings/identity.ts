@@ -18,13 +18,13 @@ export const identity = {
     severity: 'error',
     unwaivable: true,
     meaning: 'Two hosts of one run share a name or an address, or are one machine',
-    remedy: 'Name each machine once.',
+    remedy: 'Name each machine once, with an address of its own.',
   },
   'cloned-identity': {
     severity: 'warning',
     when: 'warning; error under Weave or for a MAC',
     meaning: "The machine id, product UUID or MAC is also a Node's or another new host's",
-    remedy: 'Regenerate the id; change the others in the hypervisor.',
+    remedy: 'Empty /etc/machine-id, run systemd-machine-id-setup and reboot; change a UUID or MAC in the hypervisor.',
   },
   'arch-mismatch': {
     severity: 'error',

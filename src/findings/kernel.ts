@@ -5,7 +5,7 @@ export const kernel = {
     severity: 'error',
     when: 'error; info when kk corrects it',
     meaning: 'Swap is active, in `fstab`, or in a swap or zram unit, and the kubelet has `failSwapOn`',
-    remedy: 'Turn it off for good.',
+    remedy: 'Run "swapoff -a", take swap out of /etc/fstab and mask its units.',
     fixed: 'default',
   },
   'forwarding-off': {
@@ -47,18 +47,18 @@ export const kernel = {
   'kernel-too-old': {
     severity: 'error',
     meaning: 'Below 3.10; below 4.19 from Kubernetes 1.32; or too old for Cilium',
-    remedy: 'A newer kernel.',
+    remedy: 'Install a newer kernel and reboot.',
   },
   'kernel-kmem-leak': {
     severity: 'warning',
     meaning: 'A 3.10 kernel leaks memory cgroups',
-    remedy: 'Boot with `cgroup.memory=nokmem`, or a newer kernel.',
+    remedy: 'Add cgroup.memory=nokmem to the kernel command line, or install a newer kernel, and reboot.',
   },
   'kernel-modules-missing': {
     severity: 'error',
     when: 'error; warning when the host has no module index',
     meaning: "A module that the cluster uses (overlay, IPVS, the tunnel's, dummy) is not installed",
-    remedy: "Install the kernel's extra modules, or reboot after an upgrade.",
+    remedy: "Install this kernel's extra modules, or reboot if the kernel has been upgraded.",
   },
   'cgroup-version': {
     severity: 'error',
@@ -74,13 +74,13 @@ export const kernel = {
   'cpu-low': {
     severity: 'warning',
     meaning: 'One CPU, where the peers have more',
-    remedy: 'At least 2.',
+    remedy: 'Give the host at least 2 CPUs.',
   },
   'memory-low': {
     severity: 'warning',
     when: 'warning under 1.6 GiB; error under 0.6',
     meaning: 'Too little memory, and less than the peers',
-    remedy: 'At least 2 GiB.',
+    remedy: 'Give the host at least 2 GiB.',
   },
   'disk-low': {
     severity: 'error',

@@ -10,21 +10,21 @@ export const kubekey = {
     severity: 'error',
     meaning:
       "kk's SSH client has no agent, passphrase, jump host or `~/.ssh/config`, and answers only an English sudo prompt. Before 2.1 it also signs RSA by SHA-1 only, which OpenSSH refuses from 8.8 on",
-    remedy: 'A direct address with a password or a plain key (not RSA, in the last case), or `--engine kubeadm`.',
+    remedy: 'Use a direct address with a password or a plain key (not RSA, in the last case), or `--engine kubeadm`.',
   },
   'kk-login-noisy': {
     severity: 'error',
     when: 'error on a control-plane or etcd host, which cannot be skipped; warning elsewhere',
     meaning:
       'The login or sudo prints text, which kk takes for part of every reply. It can then write empty etcd certificates or reset the control plane',
-    remedy: 'Silence it for commands, or `--engine kubeadm`.',
+    remedy: 'Silence it for commands, or use --engine kubeadm.',
   },
   'listed-not-joined': {
     severity: 'warning',
     when: 'warning; error for a control-plane, etcd or registry host',
     meaning:
       "The config lists a host that is no Node, which kk would join unchecked. A worker is left out of kk's copy",
-    remedy: 'Add it with nodejoin, or take it out of the config.',
+    remedy: 'Add such a host with nodejoin add, or take it out of the config.',
   },
   'entry-without-login': {
     severity: 'warning',
@@ -47,7 +47,7 @@ export const kubekey = {
     severity: 'error',
     when: 'error; info for an empty cache',
     meaning: 'This kk does not know the Kubernetes version, or could not fetch a binary',
-    remedy: 'A matching kk, a filled cache, an artifact or `KKZONE=cn`.',
+    remedy: 'Use a matching kk, a filled cache, an artifact or `KKZONE=cn`.',
   },
   'kk-replaces-runtime': {
     severity: 'warning',
@@ -60,7 +60,7 @@ export const kubekey = {
     severity: 'error',
     when: 'error; warning if it holds join settings',
     meaning: 'kk sends `kubekey/kubeadm-config.yaml` in place of its own join settings',
-    remedy: 'Move that file away.',
+    remedy: 'Move that file away, unless it is meant for this join.',
   },
   'first-master-join-config': {
     severity: 'error',
@@ -71,25 +71,26 @@ export const kubekey = {
     severity: 'error',
     meaning:
       "An etcd member is down, or kk would add a listed one along the way. If the API is down with it, this is the run's `error.code`",
-    remedy: 'Put etcd right as a job of its own.',
+    remedy:
+      'Put etcd right as a job of its own (a snapshot first, then one member at a time), or use --engine kubeadm.',
   },
   'kk-rewrites-existing': {
     severity: 'error',
     when: 'error when a machine would change; else info',
     meaning:
       'kk repeats its set-up on every host that it visits, and one that the run was not given would lose its name, firewall, swap, SELinux, iptables backend, a tuned sysctl, its time servers or time zone, or gain packages, a haproxy, a newer etcd, a formatted disk or a line in `sudoers`',
-    remedy: '`--engine kubeadm`; `--skip` lets kk do it.',
+    remedy: 'Use `--engine kubeadm`; `--skip` lets kk do it.',
   },
   'kk-enables-haproxy': {
     severity: 'error',
     unwaivable: true,
     meaning: 'The config turns haproxy on, and the spared workers have none. kk would point their kube-proxy at it',
-    remedy: 'Take the setting out, or turn it on with kk first.',
+    remedy: 'Take that setting out, or use --engine kubeadm, or turn haproxy on with kk first, as a job of its own.',
   },
   'kk-formats-disk': {
     severity: 'error',
     meaning: "kk 4's `kubernetes.storage_disks` names a disk of the new host that is not blank",
-    remedy: 'Give the host disks of its own, or wipe that one.',
+    remedy: 'Give this host storage_disks of its own, or wipe the disk if its data can go, or use --engine kubeadm.',
   },
   'kk-keeps-hostname': {
     severity: 'error',
@@ -111,12 +112,13 @@ export const kubekey = {
   'existing-node-not-ready': {
     severity: 'error',
     meaning: 'A node turned NotReady while kk ran',
-    remedy: "Read its kubelet's journal.",
+    remedy:
+      "Read journalctl -u kubelet there, and compare the host name, /etc/hosts and iptables backend with a Ready node's.",
   },
   'kk-failed-on-existing': {
     severity: 'warning',
     meaning: 'kk failed on an existing worker, and ran again without it',
-    remedy: "Read kk's log.",
+    remedy: "Read kk's log for the steps that were left undone.",
   },
   'kk-unfinished': {
     severity: 'error',
@@ -132,36 +134,36 @@ export const kubekey = {
   'kk-failed': {
     severity: 'error',
     meaning: 'A step of kk failed; the report names the step, the host and the cause',
-    remedy: 'Mend that and run `add` again.',
+    remedy: 'Mend that and run the same command again.',
   },
   'kk-timeout': {
     severity: 'error',
-    meaning: 'nodejoin ended kk, at the time limit or on a second Ctrl-C',
-    remedy: 'Run `add` again.',
+    meaning: 'nodejoin ended kk at the time limit',
+    remedy: 'See what that step waits for, or raise --timeout, and run the same command again.',
   },
   'kk-interrupted': {
     severity: 'error',
-    meaning: 'nodejoin ended kk, at the time limit or on a second Ctrl-C',
-    remedy: 'Run `add` again.',
+    meaning: 'nodejoin ended kk on a second Ctrl-C',
+    remedy: 'Run the same command again.',
   },
   'kk-unusable': {
     severity: 'error',
-    meaning: '`--kk` is not a kk from 1.1 to 4, or cannot read this kind of config',
-    remedy: 'Use the kk that built the cluster.',
+    meaning: '`--kk` is not a kk from 1.1 to 4',
+    remedy: 'Give --kk the executable kk (1.1 to 4) that built this cluster, or use --engine kubeadm.',
   },
   'kk-config-mismatch': {
     severity: 'error',
-    meaning: '`--kk` is not a kk from 1.1 to 4, or cannot read this kind of config',
-    remedy: 'Use the kk that built the cluster.',
+    meaning: 'This kk cannot read this kind of config',
+    remedy: 'Give --kk the kk that built this cluster, or use --engine kubeadm.',
   },
   'kk-argument': {
     severity: 'error',
-    meaning: 'An argument would let kk join other hosts or roles, or the artifact cannot be used',
-    remedy: 'Leave it out, or correct the path.',
+    meaning: 'An argument would let kk join other hosts or roles',
+    remedy: 'Leave it out.',
   },
   'kk-artifact': {
     severity: 'error',
-    meaning: 'An argument would let kk join other hosts or roles, or the artifact cannot be used',
-    remedy: 'Leave it out, or correct the path.',
+    meaning: 'The artifact cannot be used',
+    remedy: "Correct or remove the artifact's path. Without one, kk uses the cache in its folder kubekey.",
   },
 } satisfies Entries;

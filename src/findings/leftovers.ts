@@ -12,25 +12,25 @@ export const leftovers = {
     severity: 'error',
     unwaivable: true,
     meaning: 'The host holds etcd data, which the `kubeadm reset` after a failed join would erase',
-    remedy: 'Stop that etcd and move its data.',
+    remedy: 'If that etcd is no longer needed, stop it and move its data elsewhere yourself.',
   },
   'control-plane-host': {
     severity: 'error',
     unwaivable: true,
     meaning: 'The host has control-plane manifests',
-    remedy: 'Use another host, or reset it yourself.',
+    remedy: 'Use another host, or take this one out of its control plane and reset it yourself.',
   },
   'foreign-cluster': {
     severity: 'error',
     unwaivable: true,
     meaning: 'The host belongs to another cluster whose API answers, or to k3s, RKE, k0s or MicroK8s',
-    remedy: 'Take it out of that cluster.',
+    remedy: 'Take the host out of that cluster and reset it there, or use another host.',
   },
   'live-volume-mounts': {
     severity: 'error',
     unwaivable: true,
     meaning: "A volume is mounted below the kubelet's folder",
-    remedy: 'Unmount it.',
+    remedy: 'Stop whatever uses each one, unmount it, and run the same command again.',
   },
   'leftovers-unreadable': {
     severity: 'error',
@@ -43,7 +43,7 @@ export const leftovers = {
     when: 'error; warning without credentials',
     meaning:
       "An earlier join's kubelet, credentials, pods or settings remain, or this cluster's credentials are in a home or a backup",
-    remedy: '`nodejoin clean`.',
+    remedy: 'Run `nodejoin clean`.',
     fixed: 'by default; with `--fix` if its cluster is unknown',
   },
   'stale-bridge': {
@@ -51,7 +51,7 @@ export const leftovers = {
     when: 'error; warning for files alone',
     meaning:
       "A CNI's links, addresses or routes remain, from another pod range, or the host runs the cluster's CNI for itself",
-    remedy: '`nodejoin clean`.',
+    remedy: 'Run `nodejoin clean`.',
     fixed: 'by default, unless the link is in other use',
     afterJoin: {
       meaning: "The CNI's bridge has an address outside the node's range",
@@ -62,7 +62,7 @@ export const leftovers = {
     severity: 'error',
     when: 'error; warning for Multus',
     meaning: "An old file in `/etc/cni/net.d` would be used before the cluster's CNI is ready, or in its place",
-    remedy: '`nodejoin clean`, or move the file.',
+    remedy: 'Run `nodejoin clean`, or move the file.',
     fixed: "by default for a known CNI's file",
     afterJoin: {
       meaning: "Another network's file sorts first in `/etc/cni/net.d`",
@@ -72,7 +72,7 @@ export const leftovers = {
   'stale-ipam': {
     severity: 'warning',
     meaning: 'Address leases outlived their pods',
-    remedy: '`nodejoin clean`.',
+    remedy: 'Run `nodejoin clean`.',
     fixed: 'by default',
     afterJoin: {
       meaning: 'Dead containers hold every address',
@@ -88,20 +88,20 @@ export const leftovers = {
     severity: 'error',
     when: 'error; warning for files alone',
     meaning: "Cilium's links, rules or BPF programs remain",
-    remedy: '`nodejoin clean`; reboot for BPF programs.',
+    remedy: 'Run `nodejoin clean`; reboot for BPF programs.',
     fixed: 'by default, except BPF programs',
   },
   'stale-proxy-rules': {
     severity: 'warning',
     meaning: 'Chains, sets or IPVS services of kube-proxy, nodelocaldns or a CNI remain',
-    remedy: '`nodejoin clean`.',
+    remedy: 'Run `nodejoin clean`.',
     fixed: 'by default',
   },
   'stale-calico-identity': {
     severity: 'error',
     when: 'error; warning without `/var/lib/calico`',
     meaning: "Calico's files keep an earlier node's name",
-    remedy: '`nodejoin clean`.',
+    remedy: 'Run `nodejoin clean`.',
     fixed: 'by default',
   },
 } satisfies Entries;

@@ -4,12 +4,12 @@ export const membership = {
   'internal-address-unknown': {
     severity: 'error',
     meaning: "None of the host's addresses is plainly the one for its Node",
-    remedy: '`--internal-address`.',
+    remedy: 'Give `--internal-address`.',
   },
   'taint-blocks-system-pods': {
     severity: 'error',
     meaning: 'A taint that you asked for would keep the CNI, kube-proxy or the DNS cache off the node',
-    remedy: 'Another effect, or a toleration.',
+    remedy: 'Use another effect, or add a toleration.',
   },
   'hook-failed': {
     severity: 'error',
@@ -37,50 +37,52 @@ export const membership = {
   'node-cordoned': {
     severity: 'warning',
     meaning: 'A member is cordoned, and not by a hold',
-    remedy: '`kubectl uncordon`, or finish the `remove`.',
+    remedy: 'Run `kubectl uncordon`, or finish the `remove`.',
   },
   'cordon-withheld': {
     severity: 'warning',
     meaning:
       '`verify --cordon` left a failing node in service: no fault of its own is shown, it is the last that takes workloads, or nobody agreed to cordon over half of the workers',
-    remedy: 'Mend the cause; `--yes`; `kubectl cordon`.',
+    remedy: 'Mend the cause, give `--yes`, or use `kubectl cordon`.',
   },
   'node-held': {
     severity: 'warning',
     meaning: '`check` found a node that has joined but is not released',
-    remedy: '`nodejoin add`.',
+    remedy: 'Run `nodejoin add`.',
     fixed: 'default',
   },
   'release-withheld': {
     severity: 'error',
     meaning:
       'The join is unfinished, a probe that the hold records did not pass or run, or the hold is unreadable or has changed',
-    remedy: 'The command that the finding gives.',
+    remedy: 'Run the command that the finding gives.',
   },
   'hold-overridden': {
     severity: 'warning',
     meaning: 'Somebody uncordoned a held Node, so the hold was dropped',
-    remedy: '`verify --cordon` if it fails.',
+    remedy: 'Run `verify --cordon` if it fails.',
   },
   'live-member': {
     severity: 'error',
+    unwaivable: true,
     meaning: '`clean` was given a node of this cluster',
-    remedy: '`nodejoin remove`.',
+    remedy: 'Use `nodejoin remove`.',
   },
   'not-a-worker': {
     severity: 'error',
+    when: 'error; asking for such a role stops the run with exit 2',
     meaning: 'The host has, or was asked to have, a control-plane, etcd or registry role',
-    remedy: 'Do that with kk, after an etcd snapshot.',
+    remedy: 'Do that with kk, as separate maintenance, after an etcd snapshot.',
   },
   'wrong-machine': {
     severity: 'error',
     meaning: 'The machine at the address is not the one that the Node stands for',
-    remedy: 'Correct the address, or `--unreachable`.',
+    remedy: 'Check its address. To drop the Node and the entry without touching the machine, use --unreachable.',
   },
   'node-alive': {
     severity: 'error',
     meaning: '`--unreachable` was given for a Node whose kubelet still reports',
-    remedy: 'Leave the flag out.',
+    remedy: 'Leave out --unreachable, or switch the host off and wait a minute.',
   },
   'may-register-again': {
     severity: 'warning',
@@ -92,30 +94,30 @@ export const membership = {
     when: 'error; warning once agreed',
     unwaivable: true,
     meaning: "[Volumes](removing.md) on the node's own disks would stay behind",
-    remedy: 'Move the data; `--delete-volumes`.',
+    remedy: 'Move the data, or give `--delete-volumes`.',
   },
   'local-data': {
     severity: 'error',
     when: 'error; warning once agreed',
     unwaivable: true,
     meaning: '`emptyDir`s or pods with no controller would be lost',
-    remedy: 'Move them; `--delete-local-data`.',
+    remedy: 'Move them, or give `--delete-local-data`.',
   },
   'daemon-data': {
     severity: 'warning',
     meaning: 'A DaemonSet keeps data in a folder of the host, which stays behind',
-    remedy: 'For a storage system, move its replicas first.',
+    remedy: 'If one of them is a storage system, have it move its replicas off this node first.',
   },
   'pods-stranded': {
     severity: 'error',
     when: 'error; warning for a dead or held node',
     meaning: 'No node that stays would take some evicted pods',
-    remedy: 'Make room; `--skip`.',
+    remedy: 'Make room, or go on with `--skip`.',
   },
   'last-worker': {
     severity: 'error',
     meaning: 'No Ready, uncordoned worker would be left',
-    remedy: 'Add one first; `--skip`.',
+    remedy: 'Add another worker first, or go on with --skip last-worker.',
   },
   'disruption-budget': {
     severity: 'error',

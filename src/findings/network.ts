@@ -4,12 +4,12 @@ export const network = {
   'internal-address-missing': {
     severity: 'error',
     meaning: 'The node address is on no interface, as a public or NAT address is not',
-    remedy: '`--internal-address`.',
+    remedy: 'Give the address that the other nodes reach it at with --internal-address, not a public or NAT address.',
   },
   'port-in-use': {
     severity: 'error',
     meaning: "Another program holds a port of the kubelet, kube-proxy, the CNI, nodelocaldns or the API's haproxy",
-    remedy: 'Stop or move it.',
+    remedy: 'Stop that program, or bind it to another port or to one address only.',
   },
   'mtu-mismatch': {
     severity: 'error',
@@ -34,7 +34,7 @@ export const network = {
   'cidr-overlap': {
     severity: 'error',
     meaning: 'An address or route of the host lies in the pod or service range, or a container bridge hides a node',
-    remedy: "Move the host's network.",
+    remedy: "Move the host's network to another range; for Docker, set bip and default-address-pools.",
   },
   'host-firewall': {
     severity: 'error',
@@ -84,7 +84,7 @@ export const network = {
     severity: 'error',
     when: 'error when no server answers for it; warning for a wildcard or too long a list; else info',
     meaning: 'Pods inherit a search domain that the peers lack',
-    remedy: 'Remove the suffix.',
+    remedy: 'Take the suffix out of the search list unless the host needs it.',
     afterJoin: {
       meaning: 'A search domain from the host has a wildcard or stalls',
       remedy: 'Remove it and recreate pods.',
@@ -99,13 +99,13 @@ export const network = {
   'hosts-file-reset': {
     severity: 'warning',
     meaning: "cloud-init rewrites `/etc/hosts` at boot, dropping the API's name",
-    remedy: 'Turn `manage_etc_hosts` off.',
+    remedy: "Turn manage_etc_hosts off, or add the cluster's entries to cloud-init's hosts template.",
     fixed: '`--fix`',
   },
   'checksum-offload': {
     severity: 'warning',
     meaning: 'VXLAN on vmxnet3 or a 3.10 kernel, which the peers do not have',
-    remedy: 'If probes fail, turn `tx-checksum-ip-generic` off on the tunnel link.',
+    remedy: 'If the probes fail, turn tx-checksum-ip-generic off on the tunnel link with ethtool.',
     afterJoin: {
       meaning: 'Tunnel packets arrive corrupt, or only masqueraded ones are lost',
       remedy: 'Turn off `tx-checksum-ip-generic` on the tunnel.',
@@ -114,7 +114,7 @@ export const network = {
   'ipset-incompatible': {
     severity: 'warning',
     meaning: 'The first kernel from 5.11 on under Calico before 3.22',
-    remedy: "Use the peers' OS image, or upgrade Calico.",
+    remedy: 'If calico-node logs "Kernel and userspace incompatible", use the peers\' OS image or upgrade Calico.',
     afterJoin: {
       meaning: "Calico cannot read the host's IP sets",
       remedy: "Upgrade Calico, or use the peers' OS image.",

@@ -12,7 +12,7 @@ export const packages = {
   'package-lock-held': {
     severity: 'error',
     meaning: 'Another apt, dnf or yum kept its lock for 10 minutes',
-    remedy: 'Let it finish, or end it.',
+    remedy: 'Let it finish, or end it if it hangs, and run the same command again.',
   },
   'package-repository-dead': {
     severity: 'error',

@@ -43,7 +43,7 @@ export const runtime = {
     severity: 'error',
     when: 'error; warning if it only does not start at boot',
     meaning: 'The runtime is installed but not running',
-    remedy: '`systemctl enable --now`.',
+    remedy: 'Run `systemctl enable --now` for it.',
     fixed: 'default',
   },
   'image-pull': {

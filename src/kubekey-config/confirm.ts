@@ -57,7 +57,6 @@ export function confirmed(before: KubeKeyConfig, bytes: Buffer, intended: Meanin
   const { reader, main } = layoutOf(before);
   throw invalidInput(`The config cannot be edited safely as it is laid out: ${cause}.`, {
     code: 'config-not-editable',
-    remedy: 'Write the hosts and their groups as plain lists, without aliases, or make this edit by hand.',
     file: before.path,
     line: reader.source.lineAt(reader.at(main.root, 'spec', 'hosts')?.start ?? 0),
   });

@@ -44,7 +44,6 @@ async function refuseChanged(path: string, before: Buffer): Promise<void> {
   if ((await readFile(path)).equals(before)) return;
   throw new NodejoinError(`${path} has changed since it was read, and is left as it is now.`, {
     code: 'config-changed',
-    remedy: 'Run the same command again.',
     file: path,
   });
 }

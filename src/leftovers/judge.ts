@@ -5,14 +5,14 @@ import { known, need, UnknownFact } from '../model/fact.js';
 import type { CniConfigFile } from '../model/facts.js';
 import type { Leftover } from '../model/leftovers.js';
 import type { Action, Candidate } from '../model/plan.js';
-import type { Problem, Assessment, Skip } from '../model/problem.js';
+import { problemOf, type Problem, type Assessment, type Skip } from '../model/problem.js';
 import type { HostState } from '../model/report.js';
 import { groupBy, unique } from '../util/collections.js';
 import { count, listOf } from '../util/text.js';
 import { components, type LeftoverFinding } from './components.js';
 import { describeLeftover } from './describe.js';
 import { kubeletMounts } from './mounts.js';
-import { dataAtRisk, refusal } from './refusals.js';
+import { dataAtRisk } from './refusals.js';
 import { type ObservedHost, ownerOf, standaloneDaemon, type Survey, survey } from './survey.js';
 
 const cleanable: HostState[] = ['fresh', 'abandoned', 'half-joined', 'unknown'];
@@ -50,14 +50,13 @@ function staleProblems({ spec, facts }: ObservedHost, found: Survey, action: Act
     const leftovers = items.map(({ leftover }) => leftover);
     const severity: Severity = leftovers.some(findings[id].breaks) ? 'error' : 'warning';
     const identity = id === 'stale-calico-identity' && calicoName ? ` Calico knows the host as ${calicoName}.` : '';
-    return {
-      id,
+    return problemOf(id, {
       severity,
       summary: `${spec.name} still has ${findings[id].what}.`,
       evidence: `Found ${listOf(leftovers.map(describeLeftover), 4)}.${identity}`,
       remedy: `Run "nodejoin clean ${spec.name}"; "nodejoin add" does the same before it joins.`,
       action,
-    };
+    });
   });
 }
 
@@ -65,14 +64,12 @@ function liveVolumes({ spec, facts }: ObservedHost): Problem[] {
   const { volumes } = kubeletMounts(need(facts.mounts), need(facts.leftovers).kubeletFolders);
   if (volumes.length === 0) return [];
   return [
-    refusal(
-      'live-volume-mounts',
-      `${spec.name} has ${count(volumes.length, 'volume')} mounted below the kubelet's folder, whose data a reset could erase.`,
-      volumes
+    problemOf('live-volume-mounts', {
+      summary: `${spec.name} has ${count(volumes.length, 'volume')} mounted below the kubelet's folder, whose data a reset could erase.`,
+      evidence: volumes
         .map(({ target, source, type, root }) => `${target} (${type}, ${source}${root === '/' ? '' : `[${root}]`})`)
         .join('\n'),
-      'Stop whatever uses each one, unmount it, and run the same command again.',
-    ),
+    }),
   ];
 }
 
@@ -85,21 +82,22 @@ function leftToOperator({ spec, facts }: ObservedHost, cluster: ClusterSnapshot,
   );
   const rival = standaloneDaemon(cluster.cni.name, facts);
   if (rival) {
-    problems.push({
-      id: 'stale-bridge',
-      severity: 'error',
-      summary: `${spec.name} runs a ${cluster.cni.name} of its own, whose links and rules the cluster's would take over.`,
-      evidence: `It has ${rival} as a process, an enabled unit or a container, outside any pod.`,
-      remedy: `Move what uses that network elsewhere, then stop and remove ${rival}.`,
-    });
+    problems.push(
+      problemOf('stale-bridge', {
+        summary: `${spec.name} runs a ${cluster.cni.name} of its own, whose links and rules the cluster's would take over.`,
+        evidence: `It has ${rival} as a process, an enabled unit or a container, outside any pod.`,
+        remedy: `Move what uses that network elsewhere, then stop and remove ${rival}.`,
+      }),
+    );
   } else if (taken) {
-    problems.push({
-      id: taken.finding,
-      severity: 'error',
-      summary: `${cluster.cni.name} needs a link name that is in other use on ${spec.name}.`,
-      evidence: `${describeLeftover(taken.leftover)}: it ${taken.reason}.`,
-      remedy: 'Give that link another name, or delete it if nothing needs it.',
-    });
+    problems.push(
+      problemOf(taken.finding, {
+        severity: 'error',
+        summary: `${cluster.cni.name} needs a link name that is in other use on ${spec.name}.`,
+        evidence: `${describeLeftover(taken.leftover)}: it ${taken.reason}.`,
+        remedy: 'Give that link another name, or delete it if nothing needs it.',
+      }),
+    );
   }
   const expected = components.find(({ name }) => name === cluster.cni.name)?.config?.file;
   const stays = (config: CniConfigFile): boolean => {
@@ -110,36 +108,37 @@ function leftToOperator({ spec, facts }: ObservedHost, cluster: ClusterSnapshot,
     .filter((config) => stays(config) && config.plugins.length > 0 && expected && config.file < expected)
     .sort((a, b) => (a.file < b.file ? -1 : 1));
   if (winner) {
-    problems.push({
-      id: 'stale-cni-conf',
-      // Multus is meant to come first, and hands pods on to the cluster's CNI.
-      severity: winner.plugins[0]?.startsWith('multus') ? 'warning' : 'error',
-      summary: `Pods on ${spec.name} would use the network in ${winner.file} in place of ${cluster.cni.name}.`,
-      evidence: `/etc/cni/net.d/${winner.file} (${listOf(winner.plugins)}) sorts before ${expected}, and the runtime takes the first.`,
-      remedy: 'Move that file out of /etc/cni/net.d, or give it a name that sorts later.',
-    });
+    problems.push(
+      problemOf('stale-cni-conf', {
+        // Multus is meant to come first, and hands pods on to the cluster's CNI.
+        severity: winner.plugins[0]?.startsWith('multus') ? 'warning' : 'error',
+        summary: `Pods on ${spec.name} would use the network in ${winner.file} in place of ${cluster.cni.name}.`,
+        evidence: `/etc/cni/net.d/${winner.file} (${listOf(winner.plugins)}) sorts before ${expected}, and the runtime takes the first.`,
+        remedy: 'Move that file out of /etc/cni/net.d, or give it a name that sorts later.',
+      }),
+    );
   }
   const { bpfPins } = need(facts.leftovers);
   if (bpfPins.length > 0 && cluster.cni.name !== 'cilium') {
-    problems.push({
-      id: 'stale-cilium-datapath',
-      severity: 'error',
-      summary: `Cilium's BPF programs are still loaded on ${spec.name}, and can take over service and DNS traffic.`,
-      evidence: `Pinned: ${listOf(bpfPins, 3)}. The cluster runs ${cluster.cni.name}.`,
-      remedy: "Reboot the host, or run Cilium's own cleanup command on it.",
-    });
+    problems.push(
+      problemOf('stale-cilium-datapath', {
+        summary: `Cilium's BPF programs are still loaded on ${spec.name}, and can take over service and DNS traffic.`,
+        evidence: `Pinned: ${listOf(bpfPins, 3)}. The cluster runs ${cluster.cni.name}.`,
+        remedy: "Reboot the host, or run Cilium's own cleanup command on it.",
+      }),
+    );
   }
   return problems;
 }
 
 /** Facts that are missing could hide a live kubelet or a mounted volume, so nothing lifts this. */
 function unreadable(id: FindingId, name: string, reason: string): Problem {
-  return refusal(
-    id,
-    `Could not tell whether ${name} is safe to clean and join.`,
-    reason,
-    `Mend that on ${name} and run the same command again.`,
-  );
+  return problemOf(id, {
+    unwaivable: true,
+    summary: `Could not tell whether ${name} is safe to clean and join.`,
+    evidence: reason,
+    remedy: `Mend that on ${name} and run the same command again.`,
+  });
 }
 
 /** For a host with a kubelet that cannot be placed: the one way to clean it is `--fix stale-kubelet-state`. */
@@ -148,14 +147,14 @@ export function unknownStateProblem(host: ObservedHost, cluster: ClusterSnapshot
   try {
     const membership = need(facts.membership);
     const { credentials } = membership;
-    const problem = refusal(
-      'stale-kubelet-state',
-      `${spec.name} has a kubelet that may still serve another cluster.`,
-      credentials
+    const problem = problemOf('stale-kubelet-state', {
+      unwaivable: true,
+      summary: `${spec.name} has a kubelet that may still serve another cluster.`,
+      evidence: credentials
         ? `${credentials.path} does not have this cluster's CA, and ${credentials.server} gave no answer: ${credentials.failure}`
         : 'A kubelet is running, and its credentials were not found.',
-      'If that cluster is gone or no longer needs the host, run again with --fix stale-kubelet-state.',
-    );
+      remedy: 'If that cluster is gone or no longer needs the host, run again with --fix stale-kubelet-state.',
+    });
     if (liveVolumes(host).length + dataAtRisk(spec.name, membership).length > 0) return problem;
     return { ...problem, optIn: true, action: cleaning(survey(host, cluster)) };
   } catch (error) {

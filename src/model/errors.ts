@@ -55,17 +55,9 @@ export function errnoOf(error: unknown): string | undefined {
 export function explained(error: unknown): NodejoinError {
   if (error instanceof NodejoinError) return error;
   if (errnoOf(error) === 'ENOSPC') {
-    return new NodejoinError(`The bastion's disk is full: ${messageOf(error)}`, {
-      code: 'disk-full',
-      remedy: 'Free some space and run the same command again.',
-      cause: error,
-    });
+    return new NodejoinError(`The bastion's disk is full: ${messageOf(error)}`, { code: 'disk-full', cause: error });
   }
-  return new NodejoinError(messageOf(error), {
-    code: 'unexpected',
-    remedy: 'Run the same command again with --verbose; if it fails the same way, report it with the journal.',
-    cause: error,
-  });
+  return new NodejoinError(messageOf(error), { code: 'unexpected', cause: error });
 }
 
 /** The error as a report shows it. */

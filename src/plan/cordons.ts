@@ -1,6 +1,6 @@
 // Which of the nodes that failed `verify --cordon` may be taken out of service.
 import type { ClusterNode } from '../model/cluster.js';
-import type { Problem } from '../model/problem.js';
+import { problemOf, type Problem } from '../model/problem.js';
 import { repels } from '../placement/selectors.js';
 import { listOf } from '../util/text.js';
 
@@ -19,13 +19,11 @@ export interface CordonPlan {
 }
 
 export function cordonWithheld(name: string, evidence: string, mend: string): Problem {
-  return {
-    id: 'cordon-withheld',
-    severity: 'warning',
+  return problemOf('cordon-withheld', {
     summary: `${name} was not cordoned.`,
     evidence,
     remedy: `${mend} To cordon it all the same: kubectl cordon ${name}`,
-  };
+  });
 }
 
 /** A control-plane node counts where it has no taint that keeps workloads off. */

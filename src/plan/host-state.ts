@@ -1,12 +1,12 @@
 import { describeMarks, operatorMarks, type Marks } from '../cluster/operator-marks.js';
 import { unknownStateProblem } from '../leftovers/judge.js';
-import { dataAtRisk, refusal } from '../leftovers/refusals.js';
+import { dataAtRisk } from '../leftovers/refusals.js';
 import type { ClusterNode, ClusterSnapshot } from '../model/cluster.js';
 import { known } from '../model/fact.js';
 import type { HostFacts } from '../model/facts.js';
 import type { HostSpec } from '../model/hosts.js';
 import type { MembershipFacts } from '../model/leftovers.js';
-import type { Problem } from '../model/problem.js';
+import { problemOf, type Problem } from '../model/problem.js';
 import type { HostState } from '../model/report.js';
 import { fingerprintsOf } from '../util/certificates.js';
 import { addressOf } from '../util/ip.js';
@@ -100,7 +100,7 @@ function registered(machine: Machine, node: ClusterNode): Standing {
   const refused = (summary: string, remedy: string): Standing => ({
     state: 'member',
     node,
-    problems: [refusal('node-name-taken', summary, evidence, remedy)],
+    problems: [problemOf('node-name-taken', { summary, evidence, remedy })],
   });
 
   if (node.addresses.length > 0 && !sharesAddress(machine, node)) {
@@ -130,12 +130,10 @@ function otherCluster(
   // A cluster restored from this one's backup has the same CA, and gives itself away by a Node that this one lacks.
   if (ourAuthority && (credentials.status !== 200 || nodes.some(({ name }) => name === asked))) return [];
   return [
-    refusal(
-      'foreign-cluster',
-      `${spec.name} belongs to another cluster.`,
-      `${credentials.path} names ${credentials.server}, which answers (HTTP ${credentials.status}) and is not this cluster.`,
-      'Take the host out of that cluster and reset it there, or use another host.',
-    ),
+    problemOf('foreign-cluster', {
+      summary: `${spec.name} belongs to another cluster.`,
+      evidence: `${credentials.path} names ${credentials.server}, which answers (HTTP ${credentials.status}) and is not this cluster.`,
+    }),
   ];
 }
 
@@ -160,26 +158,23 @@ function clash(machine: Machine, node: ClusterNode, first: boolean): Problem {
   const heldForAnother = typeof node.hold === 'object' && !heldFor(machine, node);
   const evidence = `${describe(node)}${heldForAnother ? ' is held for another machine and' : ''} has the ${shared} of ${name} (${internalAddress}).`;
   if (!isDead(machine, node)) {
-    return refusal(
-      'node-name-taken',
-      `Node ${node.name} already has the ${shared} of ${name}.`,
+    return problemOf('node-name-taken', {
+      summary: `Node ${node.name} already has the ${shared} of ${name}.`,
       evidence,
-      'Give the host another name and address, or take that Node out of the cluster. If it has only just gone down, try again in a minute.',
-    );
+      remedy:
+        'Give the host another name and address, or take that Node out of the cluster. If it has only just gone down, try again in a minute.',
+    });
   }
   const marks = bequest(machine, node);
-  return {
-    ...refusal(
-      'node-name-taken',
-      `A dead Node, ${node.name}, has the ${shared} of ${name}.`,
-      evidence,
-      'If that Node will not come back, run again with --fix node-name-taken to delete it.',
-    ),
+  return problemOf('node-name-taken', {
+    summary: `A dead Node, ${node.name}, has the ${shared} of ${name}.`,
+    evidence,
+    remedy: 'If that Node will not come back, run again with --fix node-name-taken to delete it.',
     optIn: true,
     action: {
       id: first ? 'delete-node' : `delete-node-${node.name}`,
       summary: `Delete the dead Node ${node.name}${marks ? `, keeping its labels and taints for ${name}` : ''}`,
       step: { kind: 'delete-node', name: node.name, uid: node.uid, heir: marks && { name, marks } },
     },
-  };
+  });
 }

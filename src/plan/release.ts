@@ -1,6 +1,6 @@
 import type { Pod } from 'kubernetes-types/core/v1.js';
 import type { ClusterNode } from '../model/cluster.js';
-import type { Problem } from '../model/problem.js';
+import { problemOf, type Problem } from '../model/problem.js';
 import { fullName } from '../placement/pods.js';
 import { listOf } from '../util/text.js';
 import type { Proof } from '../verify/index.js';
@@ -8,48 +8,41 @@ import { ownerLabel } from '../verify/pods/ownership.js';
 
 /** Why a held node may not be released, beyond what the diagnosis already says. Undefined if nothing stands in the way. */
 export function obstacleToRelease({ name, hold }: ClusterNode, proof: Proof): Problem | 'diagnosed' | undefined {
-  const withheld = (summary: string, evidence: string, remedy: string): Problem => ({
-    id: 'release-withheld',
-    severity: 'error',
-    summary,
-    evidence,
-    remedy,
-  });
   if (proof.problems.some(({ severity }) => severity === 'error')) return 'diagnosed';
   if (hold === 'taint-only') {
-    return withheld(
-      `${name} is held by its taint alone, so what it must prove is not known.`,
-      'Its Node was deleted while it was held, and its kubelet made this one.',
-      `Run "nodejoin add ${name}".`,
-    );
+    return problemOf('release-withheld', {
+      summary: `${name} is held by its taint alone, so what it must prove is not known.`,
+      evidence: 'Its Node was deleted while it was held, and its kubelet made this one.',
+      remedy: `Run "nodejoin add ${name}".`,
+    });
   }
   if (typeof hold !== 'object') {
-    return withheld(
-      `The hold on ${name} cannot be read, so what it must prove is not known.`,
-      'Its nodejoin/hold annotation is damaged, or from a later nodejoin.',
-      'Use the nodejoin that placed the hold.',
-    );
+    return problemOf('release-withheld', {
+      summary: `The hold on ${name} cannot be read, so what it must prove is not known.`,
+      evidence: 'Its nodejoin/hold annotation is damaged, or from a later nodejoin.',
+      remedy: 'Use the nodejoin that placed the hold.',
+    });
   }
   if (hold.stage !== 'joined') {
-    return withheld(
-      `The join of ${name} was not finished.`,
-      `Run ${hold.run} ended before the engine's last steps.`,
-      `Run "nodejoin add ${name}".`,
-    );
+    return problemOf('release-withheld', {
+      summary: `The join of ${name} was not finished.`,
+      evidence: `Run ${hold.run} ended before the engine's last steps.`,
+      remedy: `Run "nodejoin add ${name}".`,
+    });
   }
   const passed = proof.probes.filter(({ result }) => result === 'pass').map(({ id }) => id);
   const missing = hold.probes.filter((id) => !passed.includes(id) && !proof.waived.includes(id));
   if (missing.length === 0) return undefined;
-  return withheld(
-    `${name} has not passed ${listOf(missing)}, which its hold requires.`,
-    missing
+  return problemOf('release-withheld', {
+    summary: `${name} has not passed ${listOf(missing)}, which its hold requires.`,
+    evidence: missing
       .map(
         (id) =>
           `${id}: ${proof.probes.find((probe) => probe.id === id)?.detail ?? 'not in the playbook that was used'}`,
       )
       .join('\n'),
-    `Run "nodejoin verify ${name} -p ${hold.playbook}".`,
-  );
+    remedy: `Run "nodejoin verify ${name} -p ${hold.playbook}".`,
+  });
 }
 
 /** `pods` are those on the node, now that it is held again. */
@@ -58,8 +51,7 @@ export function holdLost(name: string, pods: Pod[]): Problem {
     .filter(({ metadata }) => !metadata?.ownerReferences?.some(({ kind }) => kind === 'DaemonSet' || kind === 'Node'))
     .filter(({ metadata }) => !metadata?.labels?.[ownerLabel])
     .map(fullName);
-  return {
-    id: 'hold-lost',
+  return problemOf('hold-lost', {
     severity: 'warning',
     summary: `${name} lost its hold, and was held again. ${landed.length > 0 ? `${listOf(landed, 10)} landed on it` : 'No workload landed'} meanwhile.`,
     evidence: 'Something deleted its Node or the annotation; a cloud controller deletes Nodes that it does not know.',
@@ -67,25 +59,21 @@ export function holdLost(name: string, pods: Pod[]): Problem {
       landed.length > 0
         ? 'Delete those pods, so that they start again on a node that is proved.'
         : 'If it happens again, find what deletes the Node.',
-  };
+  });
 }
 
 export function nodeDeleted(name: string): Problem {
-  return {
-    id: 'node-deleted',
-    severity: 'error',
+  return problemOf('node-deleted', {
     summary: `The Node ${name} was deleted during this run, so the host is not in the cluster.`,
     evidence: 'A cloud controller deletes Nodes that it does not know. The kubelet of a held node comes back held.',
     remedy: `Find what deleted it, then run "nodejoin add ${name}".`,
-  };
+  });
 }
 
 export function nodeCordoned(name: string): Problem {
-  return {
-    id: 'node-cordoned',
-    severity: 'warning',
+  return problemOf('node-cordoned', {
     summary: `${name} is in the cluster, but cordoned: it takes no workloads.`,
     evidence: 'nodejoin does not hold it. A drain cordons a Node, also that of a `remove` that was cut off.',
     remedy: `To keep it, run "kubectl uncordon ${name}". To take it out, run "nodejoin remove ${name}".`,
-  };
+  });
 }

@@ -1,7 +1,6 @@
-import type { FindingId } from '../findings/catalogue.js';
 import type { ClusterNode } from '../model/cluster.js';
 import type { Role } from '../model/kubekey.js';
-import type { Problem } from '../model/problem.js';
+import { problemOf, type Problem } from '../model/problem.js';
 import { listOf } from '../util/text.js';
 import type { Standing } from './host-state.js';
 
@@ -15,30 +14,20 @@ export interface RemovalFacts {
   formerMachine?: string;
 }
 
-const error = (id: FindingId, summary: string, evidence: string, remedy: string): Problem => ({
-  id,
-  severity: 'error',
-  summary,
-  evidence,
-  remedy,
-});
-
 function judgeMachine({ name, node, machine, formerMachine }: RemovalFacts): Problem[] {
   if (!machine) {
     if (node?.registered && !node.dead) {
       return [
-        error(
-          'node-alive',
-          `${name} is not dead.`,
-          `Its kubelet still reports${node.ready ? '' : ', though the Node is not Ready'}, so it would register again.`,
-          'Leave out --unreachable, or switch the host off and wait a minute.',
-        ),
+        problemOf('node-alive', {
+          summary: `${name} is not dead.`,
+          evidence: `Its kubelet still reports${node.ready ? '' : ', though the Node is not Ready'}, so it would register again.`,
+        }),
       ];
     }
     const summary = `${name} keeps its kubelet and credentials, and could register again, schedulable.`;
     const remedy = `Wipe the host before it comes back, or stop its kubelet and run "nodejoin clean ${name}".`;
     return node
-      ? [{ id: 'may-register-again', severity: 'warning', summary, evidence: 'nodejoin did not log in to it.', remedy }]
+      ? [problemOf('may-register-again', { summary, evidence: 'nodejoin did not log in to it.', remedy })]
       : [];
   }
   const nodesMachine = node?.machineId || (typeof node?.hold === 'object' ? node.hold.machine : formerMachine);
@@ -50,12 +39,11 @@ function judgeMachine({ name, node, machine, formerMachine }: RemovalFacts): Pro
   if (!isElsewhere && !['foreign', 'unknown'].includes(machine.state) && (isNodes || !(node ?? formerMachine)))
     return [];
   return [
-    error(
-      'wrong-machine',
-      `The machine that answers as ${name} is not provably that Node's.`,
-      machine.problems[0]?.evidence ?? `The Node's machine id is ${nodesMachine}, and the host's is ${machine.id}.`,
-      'Check its address. To drop the Node and the entry without touching the machine, use --unreachable.',
-    ),
+    problemOf('wrong-machine', {
+      summary: `The machine that answers as ${name} is not provably that Node's.`,
+      evidence:
+        machine.problems[0]?.evidence ?? `The Node's machine id is ${nodesMachine}, and the host's is ${machine.id}.`,
+    }),
   ];
 }
 
@@ -67,12 +55,11 @@ export function judgeRemoval(facts: RemovalFacts): Problem[] {
   ];
   if (vital.length > 0) {
     return [
-      error(
-        'not-a-worker',
-        `${name} is not just a worker, and the cluster may not survive losing it.`,
-        `Its roles include ${listOf(vital)}.`,
-        'Remove such a host as separate maintenance, after an etcd snapshot.',
-      ),
+      problemOf('not-a-worker', {
+        summary: `${name} is not just a worker, and the cluster may not survive losing it.`,
+        evidence: `Its roles include ${listOf(vital)}.`,
+        remedy: 'Remove such a host as separate maintenance, after an etcd snapshot.',
+      }),
     ];
   }
   return judgeMachine(facts);

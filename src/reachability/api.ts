@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import type { ClusterSnapshot } from '../model/cluster.js';
 import { known } from '../model/fact.js';
 import type { HostFacts } from '../model/facts.js';
-import type { Assessment, Skip } from '../model/problem.js';
+import { problemOf, type Assessment, type Skip } from '../model/problem.js';
 import { hostPort, isLoopback } from '../util/ip.js';
 import { listOf } from '../util/text.js';
 import { type End, type Result, withRetries } from './path.js';
@@ -52,12 +52,11 @@ export async function testApi(from: End, { endpoint, servers }: ApiTargets, sign
 
   // One server of several may be down for maintenance.
   const fatal = blocked.some((target) => target === endpoint) || servers.every((server) => blocked.includes(server));
-  const problem = {
-    id: 'api-unreachable',
+  const problem = problemOf('api-unreachable', {
     severity: fatal ? 'error' : 'warning',
     summary: `${from.name} cannot reach the Kubernetes API at ${listOf(blocked.map(addressOf))}.`,
     evidence: blocked.map(line).join('\n'),
     remedy: `Allow that traffic from ${from.address} in the security group or firewall, and check the route and controlPlaneEndpoint.`,
-  } as const;
+  });
   return { problems: [problem], skipped };
 }

@@ -1,6 +1,6 @@
 import type { FindingId } from '../findings/catalogue.js';
 import type { Transport } from '../model/cluster.js';
-import type { Problem, Assessment } from '../model/problem.js';
+import { problemOf, type Problem, type Assessment } from '../model/problem.js';
 import { groupBy, unique } from '../util/collections.js';
 import { listOf } from '../util/text.js';
 import { describeWire, type End, type Path, type Result } from './path.js';
@@ -36,13 +36,11 @@ function evidenceOf(failures: Failure[]): string {
 
 function kubeletProblem(host: End, failure: Failure): Problem {
   const { from, wire } = failure.path;
-  return {
-    id: 'kubelet-port-blocked',
-    severity: 'error',
+  return problemOf('kubelet-port-blocked', {
     summary: `The control plane cannot reach ${describeWire(wire)} on ${host.name}, so logs and exec would fail there.`,
     evidence: evidenceOf([failure]),
     remedy: `Allow ${describeWire(wire)} from ${from.address} and the other control-plane hosts to ${host.address}.`,
-  };
+  });
 }
 
 function overlayProblem(host: End, transport: Transport, failures: Failure[]): Problem {
@@ -55,15 +53,14 @@ function overlayProblem(host: End, transport: Transport, failures: Failure[]): P
   // Either side may open a TCP session, so one direction is enough for it.
   const survives = transport.protocol === 'tcp' && !senders.some((name) => receivers.includes(name));
   const wire = describeWire(transport);
-  return {
-    id: 'overlay-blocked',
+  return problemOf('overlay-blocked', {
     severity: survives ? 'warning' : 'error',
     summary: `${transportNames[transport.kind]} (${wire}) is blocked ${directions.filter(Boolean).join(', and ')}.`,
     evidence: evidenceOf(failures),
     remedy:
       `Allow ${wire} both ways between ${host.address} and every node, usually by giving ${host.name} the other nodes' security group.` +
       (transport.protocol === 'ip' ? ' A rule for all TCP and UDP does not cover it.' : ''),
-  };
+  });
 }
 
 /** One problem for each wire that is blocked, and one skip for each reason why a path was not tested. */

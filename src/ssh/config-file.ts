@@ -53,7 +53,6 @@ function parseFile(path: string): Line[] {
   } catch (error) {
     throw invalidInput(`${path} cannot be read as an SSH config: ${messageOf(error)}`, {
       code: 'ssh-config-invalid',
-      remedy: 'Correct the file; `ssh -G HOST` shows how OpenSSH reads it.',
       file: path,
     });
   }

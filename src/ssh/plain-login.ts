@@ -23,7 +23,6 @@ function noiseIn(output: string, { label, login }: Target): NodejoinError | unde
     code: 'kk-login-noisy',
     outcome: 'blocked',
     evidence: `Beside a command's output, it prints ${JSON.stringify(redact(noise).slice(0, mostNoiseShown))}.`,
-    remedy: 'Silence it for commands, or use --engine kubeadm.',
   });
 }
 

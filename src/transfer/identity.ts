@@ -20,6 +20,5 @@ export function refuseIdentity(node: string, path: string, content?: string): vo
   if (!isIdentity(path, content)) return;
   throw new NodejoinError(`${path} on ${node} is part of that node's identity, which is never copied.`, {
     code: 'peer-identity',
-    remedy: `Move it, or the link to it, out of the kubelet's and the runtime's files, or name another reference node in the playbook.`,
   });
 }

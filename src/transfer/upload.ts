@@ -9,11 +9,7 @@ import { sendFiles } from './send.js';
 export async function uploadFiles(shell: Shell, localPaths: string[], remoteFolder: string): Promise<string[]> {
   const files = await mapBounded(localPaths, (path) =>
     localFile(`${remoteFolder}/${basename(path)}`, path).catch((error: unknown) => {
-      throw invalidInput(`Could not read ${path}: ${messageOf(error)}`, {
-        code: 'file-unreadable',
-        remedy: 'Check the path and its permissions.',
-        file: path,
-      });
+      throw invalidInput(`Could not read ${path}: ${messageOf(error)}`, { code: 'file-unreadable', file: path });
     }),
   );
   await sendFiles(shell, files);

@@ -1,7 +1,6 @@
 import pLimit from 'p-limit';
-import type { FindingId } from '../findings/catalogue.js';
 import { NodejoinError, messageOf, problemFrom } from '../model/errors.js';
-import type { Problem } from '../model/problem.js';
+import { problemOf, type Problem } from '../model/problem.js';
 import type { ProbeResult } from '../model/report.js';
 import type { Progress, Session } from '../model/session.js';
 import type { Playbook } from '../model/settings.js';
@@ -111,23 +110,12 @@ function unexamined(ids: string[], error: NodejoinError): Proof {
   };
 }
 
-function warning(id: FindingId, summary: string, evidence: string, remedy: string): Problem {
-  return { id, severity: 'warning', summary, evidence, remedy };
-}
-
 function dnsPodWarnings(examined: Examination[]): Problem[] {
   const pods = examined.at(-1)?.evidence.dnsPods ?? [];
   const unready = pods.filter(({ ready }) => !ready).map(({ name, node }) => `${name} (${node || 'not scheduled'})`);
   if (unready.length === 0 || unready.length === pods.length) return [];
   const summary = `Only ${pods.length - unready.length} of the ${pods.length} DNS pods are ready.`;
-  return [
-    warning(
-      'cluster-dns-degraded',
-      summary,
-      `Not ready: ${listOf(unready)}`,
-      'Look at them with `kubectl describe pod`.',
-    ),
-  ];
+  return [problemOf('cluster-dns-degraded', { summary, evidence: `Not ready: ${listOf(unready)}` })];
 }
 
 /** Probes each node from a pod on it, and names the cause where one fails. It leaves no pod or Job behind. */
@@ -150,7 +138,7 @@ export async function verifyNodes(session: Session, nodes: string[], options: Ve
   );
   await Promise.all([verification.close(), sweeping]).catch((error: unknown) => {
     const summary = `The probe pods in ${namespace} could not be deleted.`;
-    result.clusterProblems.push(warning('probe-pods-left', summary, messageOf(error), 'The next verify removes them.'));
+    result.clusterProblems.push(problemOf('probe-pods-left', { summary, evidence: messageOf(error) }));
   });
   session.run.stop.throwIfAborted();
 
@@ -171,7 +159,11 @@ export async function verifyNodes(session: Session, nodes: string[], options: Ve
   } catch (error) {
     const remedy = `Make room in ${session.run.stateFolder}, and verify again.`;
     result.clusterProblems.push(
-      warning('evidence-not-saved', 'The evidence could not be saved.', messageOf(error), remedy),
+      problemOf('evidence-not-saved', {
+        summary: 'The evidence could not be saved.',
+        evidence: messageOf(error),
+        remedy,
+      }),
     );
   }
   return result;

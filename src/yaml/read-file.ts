@@ -4,11 +4,7 @@ import { errnoOf, invalidInput, messageOf, type NodejoinError } from '../model/e
 export const maxFileBytes = 5 * 1024 * 1024;
 
 export function tooLarge(path: string): NodejoinError {
-  return invalidInput(`${path} is larger than 5 MB.`, {
-    code: 'file-too-large',
-    remedy: 'Check that this is the file you meant.',
-    file: path,
-  });
+  return invalidInput(`${path} is larger than 5 MB.`, { code: 'file-too-large', file: path });
 }
 
 const causes: Record<string, [cause: string, remedy: string]> = {

@@ -1,8 +1,7 @@
 import { deleteDeadNode } from '../../cluster/inherited-marks.js';
 import { cleanUp } from '../../leftovers/clean-up.js';
-import { refusal } from '../../leftovers/refusals.js';
 import type { Action } from '../../model/plan.js';
-import type { Assessment } from '../../model/problem.js';
+import { problemOf, type Assessment } from '../../model/problem.js';
 import type { HostState } from '../../model/report.js';
 import { afterFixing } from '../../plan/policy.js';
 import { assessStanding } from '../../plan/standing.js';
@@ -16,7 +15,13 @@ function liveMember(name: string): Assessment {
   const remedy = `To take it out of the cluster, run "nodejoin remove ${name}".`;
   const evidence = "Its kubelet's credentials find its Node.";
   return {
-    problems: [refusal('live-member', `${name} is a node of this cluster, and is never cleaned.`, evidence, remedy)],
+    problems: [
+      problemOf('live-member', {
+        summary: `${name} is a node of this cluster, and is never cleaned.`,
+        evidence,
+        remedy,
+      }),
+    ],
     skipped: [],
   };
 }

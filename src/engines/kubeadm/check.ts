@@ -4,7 +4,7 @@ import { programCopies } from '../../host/runtime/layout.js';
 import type { EngineCheck, Joiner } from '../../model/engine.js';
 import { messageOf } from '../../model/errors.js';
 import { known } from '../../model/fact.js';
-import type { Problem, Assessment } from '../../model/problem.js';
+import { problemOf, type Problem, type Assessment } from '../../model/problem.js';
 import type { Session } from '../../model/session.js';
 import { obstaclesOn } from '../../transfer/runnable.js';
 import { mapBounded } from '../../util/concurrency.js';
@@ -17,22 +17,22 @@ import { lacksRuntime, runtimeStepFor } from './runtime.js';
 
 function judgeCluster({ cluster }: Session): Problem[] {
   const { host } = cluster.endpoint;
-  const unusable = (summary: string, evidence: string, remedy: string): Problem[] => [
-    { id: 'cluster-info-unusable', severity: 'error', summary, evidence, remedy },
-  ];
   if (caHashes(cluster.caCertificate).length === 0) {
-    return unusable(
-      'The cluster offers joining nodes no CA to pin.',
-      'kube-public/cluster-info is missing or holds no certificate.',
-      'Run `kubeadm init phase bootstrap-token` on a control-plane host.',
-    );
+    return [
+      problemOf('cluster-info-unusable', {
+        summary: 'The cluster offers joining nodes no CA to pin.',
+        evidence: 'kube-public/cluster-info is missing or holds no certificate.',
+      }),
+    ];
   }
   if (host === 'localhost' || (isIP(host) && isLoopback(host))) {
-    return unusable(
-      `The cluster tells joining nodes that its API is at ${host}.`,
-      'kube-public/cluster-info names a local address, where a new host has nothing.',
-      'Join with the tool that built the cluster, or give cluster-info an address that new hosts can reach.',
-    );
+    return [
+      problemOf('cluster-info-unusable', {
+        summary: `The cluster tells joining nodes that its API is at ${host}.`,
+        evidence: 'kube-public/cluster-info names a local address, where a new host has nothing.',
+        remedy: 'Join with the tool that built the cluster, or give cluster-info an address that new hosts can reach.',
+      }),
+    ];
   }
   return [];
 }
@@ -41,27 +41,21 @@ export function judgeReference({ spec, facts, reference }: Joiner, blueprint: Bl
   const arch = known(facts.system)?.arch;
   const { name } = reference.node;
   if (arch && arch !== reference.node.arch) {
-    const problem: Problem = {
-      id: 'reference-arch-differs',
-      severity: 'error',
-      unwaivable: true,
+    const problem = problemOf('reference-arch-differs', {
       summary: `The programs of ${name} cannot run on ${spec.name}, which has another architecture.`,
       evidence: `${spec.name}: ${arch}; ${name}: ${reference.node.arch}`,
       remedy: `Add the first ${arch} node with --engine kubekey; later ones can be copied from it.`,
-    };
+    });
     return [problem];
   }
   const has = [...blueprint.programs.map(({ to }) => to), ...blueprint.files.map(({ path }) => path)].map((path) =>
     basename(path),
   );
   const missing = ['kubelet', 'kubeadm', 'kubelet.service'].filter((file) => !has.includes(file));
-  const problem: Problem = {
-    id: 'reference-incomplete',
-    severity: 'error',
+  const problem = problemOf('reference-incomplete', {
     summary: `${name} has no ${listOf(missing)} to copy.`,
     evidence: `Looked for on the PATH and among the systemd units of ${name}.`,
-    remedy: "Name a node that kubeadm joined as the playbook's reference.",
-  };
+  });
   return missing.length > 0 ? [problem] : [];
 }
 
@@ -95,16 +89,13 @@ async function judgePrograms(
   // A runtime that came from a package may be had from one again.
   const certain =
     ofKubernetes.length > 0 || !(session.playbook.packageFolder ?? (step && theirs?.[step.name]?.ownedBy));
-  const problem: Problem = {
-    id: 'binary-incompatible',
+  const problem = problemOf('binary-incompatible', {
     severity: certain ? 'error' : 'warning',
     summary: certain
       ? `Programs of ${blueprint.node} will not run on ${spec.name}.`
       : `The runtime of ${blueprint.node} will not run on ${spec.name}, so a package must have that version.`,
     evidence: obstacles.join('\n'),
-    remedy:
-      'Install what is missing, name a reference node with the same system in the playbook, or use --engine kubekey.',
-  };
+  });
   return [problem];
 }
 
@@ -114,13 +105,11 @@ async function assess(session: Session, references: References, joiner: Joiner):
     const unfit = judgeReference(joiner, blueprint);
     return unfit.length > 0 ? unfit : await judgePrograms(session, references, joiner, blueprint);
   } catch (error) {
-    const problem: Problem = {
-      id: 'reference-incomplete',
-      severity: 'error',
+    const problem = problemOf('reference-incomplete', {
       summary: `${joiner.reference.node.name} and ${joiner.spec.name} could not be compared.`,
       evidence: messageOf(error),
       remedy: "Mend that, or name another node as the playbook's reference.",
-    };
+    });
     return [problem];
   }
 }

@@ -3,7 +3,7 @@ import type { Joiner } from '../../model/engine.js';
 import { NodejoinError } from '../../model/errors.js';
 import { known } from '../../model/fact.js';
 import type { Peer } from '../../model/plan.js';
-import type { Problem } from '../../model/problem.js';
+import { problemOf, type Problem } from '../../model/problem.js';
 import type { Session } from '../../model/session.js';
 import type { Shell } from '../../model/shell.js';
 import { sendFiles } from '../../transfer/send.js';
@@ -97,13 +97,11 @@ export async function settleEndpoint(
   const [current = ''] = addressesOf(text, host);
   const balanced = blueprint.haproxy.length > 0;
   const unbalanced = (evidence: string): Problem[] => [
-    {
-      id: 'endpoint-not-balanced',
-      severity: 'warning',
+    problemOf('endpoint-not-balanced', {
       summary: `${shell.name} reaches the API through ${current} alone.`,
       evidence,
       remedy: `Once the balancer answers there, point ${host} at it in /etc/hosts on ${shell.name}.`,
-    },
+    }),
   ];
   if (!balanced && session.config?.settings.internalLoadbalancer === 'haproxy') {
     return unbalanced(

@@ -2,7 +2,7 @@ import type { ClusterSnapshot } from '../../model/cluster.js';
 import type { Joiner } from '../../model/engine.js';
 import { messageOf } from '../../model/errors.js';
 import { known } from '../../model/fact.js';
-import type { Problem } from '../../model/problem.js';
+import { problemOf, type Problem } from '../../model/problem.js';
 import type { Progress, Session } from '../../model/session.js';
 import { mustRun, type Shell } from '../../model/shell.js';
 import { inTurnAt, runFed } from '../../transfer/relay.js';
@@ -99,12 +99,10 @@ export async function provideImages(
     evidence = messageOf(error);
   }
   // The kubelet may yet pull them, with a pod's pull secret; if not, the node stays held.
-  const problem: Problem = {
-    id: 'image-not-copied',
-    severity: 'warning',
+  const problem = problemOf('image-not-copied', {
     summary: `${shell.name} could neither pull nor be given ${listOf(missing, 3)}.`,
     evidence,
     remedy: `If its system pods do not start, load the images on ${shell.name} or let it reach the registry.`,
-  };
+  });
   return missing.length > 0 ? [problem] : [];
 }

@@ -2,7 +2,7 @@ import type { Pod } from 'kubernetes-types/core/v1.js';
 import type { EngineCheck, Joiner } from '../../model/engine.js';
 import { explained, hasCode, messageOf, problemFrom } from '../../model/errors.js';
 import type { ConfigHost } from '../../model/kubekey.js';
-import type { Assessment, Problem } from '../../model/problem.js';
+import { problemOf, type Assessment, type Problem } from '../../model/problem.js';
 import { hostKeyUnconfirmed } from '../../ssh/host-trust.js';
 import { mapBounded } from '../../util/concurrency.js';
 import { runLocal } from '../../util/local-process.js';
@@ -112,13 +112,11 @@ async function checkBastionSudo(kk: Kk): Promise<Problem[]> {
   const hasPassword = config.hosts.some(({ name, password }) => name === 'localhost' && password);
   if (code !== 127 && hasPassword) return [];
   return [
-    {
-      id: 'kk-precheck',
-      severity: 'error',
+    problemOf('kk-precheck', {
       summary: `${version.label} needs sudo on this bastion.`,
       evidence: stderr.trim() || `sudo -nE exits ${code}.`,
       remedy:
         "Install sudo and run as root, or give the inventory's localhost a connector password, or use --engine kubeadm.",
-    },
+    }),
   ];
 }

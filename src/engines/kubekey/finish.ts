@@ -1,6 +1,6 @@
 import { labelAsWorker } from '../../cluster/nodes.js';
 import type { Joiner } from '../../model/engine.js';
-import type { Problem } from '../../model/problem.js';
+import { problemOf, type Problem } from '../../model/problem.js';
 import { mapBounded } from '../../util/concurrency.js';
 import { listOf } from '../../util/text.js';
 import { finishKubeadm } from '../finish-kubeadm.js';
@@ -25,12 +25,11 @@ export async function finish(kk: Kk, joiners: Joiner[], sawKk: boolean): Promise
     return balanced ? [] : [name];
   });
   if (unbalanced.flat().length === 0) return problems;
-  const problem: Problem = {
-    id: 'kk-unfinished',
+  const problem = problemOf('kk-unfinished', {
     severity: 'warning',
     summary: `${listOf(unbalanced.flat())} will reach the API through one control-plane host only.`,
     evidence: 'The config asks for a local haproxy, and none answers there on 127.0.0.1.',
     remedy: 'Mend what stopped kk, then run kk add nodes again; it skips the join.',
-  };
+  });
   return [...problems, problem];
 }

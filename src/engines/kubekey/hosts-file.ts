@@ -1,7 +1,7 @@
 import type { Joiner } from '../../model/engine.js';
 import { messageOf } from '../../model/errors.js';
 import { known } from '../../model/fact.js';
-import type { Problem } from '../../model/problem.js';
+import { problemOf, type Problem } from '../../model/problem.js';
 import { mustRun, type Shell } from '../../model/shell.js';
 import { unique } from '../../util/collections.js';
 import { mapBounded } from '../../util/concurrency.js';
@@ -85,22 +85,18 @@ async function restoreOne(kk: Kk, name: string, onlyOwn: boolean): Promise<{ vis
 
     const refusal = nodeOf(name, nodes) && (await refusalAt(kk, shell, endpoint.host));
     if (!refusal) return { visited };
-    const problem: Problem = {
-      id: 'existing-node-api-unreachable',
-      severity: 'error',
+    const problem = problemOf('existing-node-api-unreachable', {
       summary: `After kk, ${name} cannot open a new connection to the API at ${hostPort(endpoint.host, endpoint.port)}.`,
       evidence: `${refusal}; its /etc/hosts gives ${listOf(wanted) || 'no address'}.`,
       remedy: `Mend this before the kubelet on ${name} has to reconnect: check that line, the firewall and any local balancer.`,
-    };
+    });
     return { visited, problem };
   } catch (error) {
-    const problem: Problem = {
-      id: 'kk-endpoint-not-restored',
-      severity: 'warning',
+    const problem = problemOf('kk-endpoint-not-restored', {
       summary: `/etc/hosts on ${name} may still be as kk left it.`,
       evidence: messageOf(error),
       remedy: `Check its line for ${endpoint.host}. The next nodejoin add that visits ${name} restores it.`,
-    };
+    });
     return { visited, problem };
   }
 }

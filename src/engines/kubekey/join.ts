@@ -4,7 +4,7 @@ import { nodesPath, readNodes, toClusterNode } from '../../cluster/nodes.js';
 import type { ClusterNode } from '../../model/cluster.js';
 import type { Joiner, JoinResult } from '../../model/engine.js';
 import { explained, NodejoinError } from '../../model/errors.js';
-import type { Problem } from '../../model/problem.js';
+import { problemOf, type Problem } from '../../model/problem.js';
 import type { Progress } from '../../model/session.js';
 import { mapBounded } from '../../util/concurrency.js';
 import { listOf } from '../../util/text.js';
@@ -81,13 +81,12 @@ async function runTwiceAtMost(
     const failed = joiners.filter(({ spec }) => culprits.includes(spec.name));
     settle(kk, run, failed, joined, result);
     for (const name of culprits.filter((culprit) => visited.includes(culprit))) {
-      result.problems.push({
-        id: 'kk-failed-on-existing',
-        severity: 'warning',
-        summary: `kk failed on ${name}, and ran again without it.`,
-        evidence: wordsOf(explainRun(kk, run, name)),
-        remedy: "Read kk's log for the steps that were left undone.",
-      });
+      result.problems.push(
+        problemOf('kk-failed-on-existing', {
+          summary: `kk failed on ${name}, and ran again without it.`,
+          evidence: wordsOf(explainRun(kk, run, name)),
+        }),
+      );
     }
     progress(`Running kk again without ${listOf(culprits)}`);
     const keep = visited.filter((name) => !culprits.includes(name));
@@ -188,13 +187,9 @@ async function turnedNotReady({ session }: Kk, before: ClusterNode[]): Promise<P
   const names = fallen(await nodesOnce(session, recoverMs, (nodes) => fallen(nodes).length === 0));
   if (names.length === 0) return [];
   return [
-    {
-      id: 'existing-node-not-ready',
-      severity: 'error',
+    problemOf('existing-node-not-ready', {
       summary: `${listOf(names)} turned NotReady while kk ran.`,
       evidence: `Ready before kk, and not ${recoverMs / 1000} s after it.`,
-      remedy:
-        "Read journalctl -u kubelet there, and compare the host name, /etc/hosts and iptables backend with a Ready node's.",
-    },
+    }),
   ];
 }

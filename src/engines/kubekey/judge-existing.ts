@@ -1,5 +1,5 @@
 import type { ConfigHost } from '../../model/kubekey.js';
-import type { Problem } from '../../model/problem.js';
+import { problemOf, type Problem } from '../../model/problem.js';
 import { count, listOf } from '../../util/text.js';
 import { sameVersion } from '../../util/versions.js';
 import type { Inspection } from './inspect.js';
@@ -36,23 +36,23 @@ export function judgeListed({ notJoined, blocking }: Scope): Problem[] {
   const where = (hosts: ConfigHost[]): string => listOf(hosts.map((host) => `${host.name} (line ${host.line})`));
   const problems: Problem[] = [];
   if (blocking.length > 0) {
-    problems.push({
-      id: 'listed-not-joined',
-      severity: 'error',
-      unwaivable: true,
-      summary: `kk would join ${listOf(namesOf(blocking))} unchecked, and a control-plane, etcd or registry host cannot be left out.`,
-      evidence: `In the config but not in the cluster: ${where(blocking)}. nodejoin adds workers only.`,
-      remedy: 'Join that host with kk as a job of its own, or take it out of the config, or use --engine kubeadm.',
-    });
+    problems.push(
+      problemOf('listed-not-joined', {
+        severity: 'error',
+        unwaivable: true,
+        summary: `kk would join ${listOf(namesOf(blocking))} unchecked, and a control-plane, etcd or registry host cannot be left out.`,
+        evidence: `In the config but not in the cluster: ${where(blocking)}. nodejoin adds workers only.`,
+        remedy: 'Join that host with kk as a job of its own, or take it out of the config, or use --engine kubeadm.',
+      }),
+    );
   }
   if (notJoined.length > 0) {
-    problems.push({
-      id: 'listed-not-joined',
-      severity: 'warning',
-      summary: `The config lists ${listOf(namesOf(notJoined))}, which the cluster lacks; kk's copy leaves that out.`,
-      evidence: `A plain kk add nodes would join ${where(notJoined)} unchecked.`,
-      remedy: 'Add such a host with nodejoin add, or take it out of the config.',
-    });
+    problems.push(
+      problemOf('listed-not-joined', {
+        summary: `The config lists ${listOf(namesOf(notJoined))}, which the cluster lacks; kk's copy leaves that out.`,
+        evidence: `A plain kk add nodes would join ${where(notJoined)} unchecked.`,
+      }),
+    );
   }
   return problems;
 }
@@ -61,37 +61,31 @@ function judgeAccess({ version }: Kk, visit: Visit): Problem[] {
   const { host } = visit;
   if ('unreachable' in visit) {
     return [
-      {
-        id: 'existing-node-unreachable',
-        severity: 'error',
+      problemOf('existing-node-unreachable', {
         summary: `${host.name} cannot be reached, and ${version.label} stops at any listed host that is down.`,
         evidence: visit.unreachable,
         remedy: `Bring ${host.name} back, or ${orIsolate(host)}.`,
-      },
+      }),
     ];
   }
   return visit.loginRefusal ? [loginUnusable(host.name, visit.loginRefusal, orIsolate(host))] : [];
 }
 
 export function loginUnusable(name: string, { cause, evidence, mend }: LoginRefusal, alternative: string): Problem {
-  return {
-    id: 'kk-login-unusable',
-    severity: 'error',
+  return problemOf('kk-login-unusable', {
     summary: `kk cannot log in to ${name}: ${cause}.`,
     evidence,
     remedy: `${mend}, or ${alternative}.`,
-  };
+  });
 }
 
 function judgePrecheck({ version, options, config, session }: Kk, { host, found }: Seen): Problem[] {
   const refuse = (evidence: string, mend: string): Problem[] => [
-    {
-      id: 'kk-precheck',
-      severity: 'error',
+    problemOf('kk-precheck', {
       summary: `${version.label} checks every listed host, and will refuse ${host.name}.`,
       evidence,
       remedy: `${mend}, or ${orIsolate(host)}.`,
-    },
+    }),
   ];
   if (version.major === 4) {
     const node = nodeOf(host.name, session.cluster.nodes);
@@ -115,15 +109,13 @@ function judgeFirstMaster({ version, config }: Kk, seen: Seen[]): Problem[] {
   if (kinds.includes('InitConfiguration') || kinds.includes('ClusterConfiguration')) return [];
   const founder = seen.find(({ found }) => found.kubeadmKinds.includes('ClusterConfiguration'))?.host.name;
   return [
-    {
-      id: 'first-master-join-config',
-      severity: 'error',
+    problemOf('first-master-join-config', {
       summary: `${version.label} needs the cluster's kubeadm settings on ${first.host.name}, the first control-plane host.`,
       evidence: `/etc/kubernetes/kubeadm-config.yaml there ${kinds.length > 0 ? `holds only ${listOf(kinds)}` : 'is missing or empty'}.`,
       remedy: founder
         ? `List ${founder} first among the control-plane hosts, or use --engine kubeadm.`
         : 'Restore that file from the ConfigMap kube-system/kubeadm-config, or use --engine kubeadm.',
-    },
+    }),
   ];
 }
 
@@ -135,18 +127,14 @@ function judgeEtcd({ config }: Kk, seen: Seen[]): Problem[] {
   // Where none of them has etcd, it is external and kk does not manage it.
   if (absent.length === members.length || stopped.length + absent.length === 0) return [];
   return [
-    {
-      id: 'etcd-quorum-lost',
-      severity: 'error',
+    problemOf('etcd-quorum-lost', {
       unwaivable: absent.length > 0,
       summary:
         absent.length > 0
           ? `kk would make ${listOf(absent)} an etcd member along the way, which puts the quorum at risk.`
           : `etcd is down on ${listOf(stopped)}, and kk needs every member healthy.`,
       evidence: `etcd runs on ${inState('running').length} of the config's ${count(config.groups.etcd.length, 'etcd host')}.`,
-      remedy:
-        'Put etcd right as a job of its own (a snapshot first, then one member at a time), or use --engine kubeadm.',
-    },
+    }),
   ];
 }
 
@@ -154,14 +142,10 @@ function judgeEtcd({ config }: Kk, seen: Seen[]): Problem[] {
 export function judgeNewBalancer({ version, config }: Kk, spared: ConfigHost[], balanced: string[]): Problem[] {
   if (spared.length === 0 || spared.some(({ name }) => balanced.includes(name.toLowerCase()))) return [];
   return [
-    {
-      id: 'kk-enables-haproxy',
-      severity: 'error',
-      unwaivable: true,
+    problemOf('kk-enables-haproxy', {
       summary: `${version.label} would turn haproxy on for the whole cluster, and cut kube-proxy off on ${listOf(namesOf(spared), 5)}.`,
       evidence: `${config.path} sets internalLoadbalancer: haproxy, and none of the spared workers runs one.`,
-      remedy: 'Take that setting out, or use --engine kubeadm, or turn haproxy on with kk first, as a job of its own.',
-    },
+    }),
   ];
 }
 
@@ -169,12 +153,10 @@ function judgeCutOff({ session }: Kk, seen: Seen[]): Problem[] {
   const names = seen.filter(({ found }) => found.cutOff).map(({ host }) => host.name);
   if (names.length === 0) return [];
   return [
-    {
-      id: 'kk-endpoint-not-restored',
-      severity: 'warning',
+    problemOf('kk-endpoint-not-restored', {
       summary: `A run of kk is under way or was cut off, so ${session.cluster.endpoint.host} may be wrong in /etc/hosts.`,
       evidence: `The copy from before that run is still on ${listOf(names)}.`,
       remedy: 'nodejoin add restores the line before it starts kk.',
-    },
+    }),
   ];
 }

@@ -1,6 +1,6 @@
 import type { Joiner } from '../../model/engine.js';
 import { known } from '../../model/fact.js';
-import type { Problem } from '../../model/problem.js';
+import { problemOf, type Problem } from '../../model/problem.js';
 import { listOf } from '../../util/text.js';
 import { atLeast, sameVersion } from '../../util/versions.js';
 import { workerEntry } from './entry.js';
@@ -23,13 +23,11 @@ export function judgeEntry({ config }: Kk, joiner: Joiner): Problem[] {
   const lostSecret = lacksPassword || (login.privateKey !== undefined && !entry.password);
   if (!(lostSecret && lacksKey) && !(lacksPassword && login.user !== 'root')) return [];
   return [
-    {
-      id: 'entry-without-login',
-      severity: 'warning',
+    problemOf('entry-without-login', {
       summary: `${name}'s entry in ${config.path} will lack the secret that this run logs in or runs sudo with.`,
       evidence: "A secret from a prompt, a variable or a file goes only into kk's private copy.",
       remedy: `Keep ${name} in nodejoin's inventory. Before running kk by hand, give the entry a login.`,
-    },
+    }),
   ];
 }
 
@@ -44,44 +42,43 @@ export function judgeForKk4(kk: Kk, { spec, facts }: Joiner, found: Inspection):
     system && !atLeast(system.kernel, '4.9.17') && `It wants kernel 4.9.17 or later, not ${system.kernel}.`,
   ].filter(Boolean);
   if (objections.length > 0) {
-    problems.push({
-      id: 'kk-precheck',
-      severity: 'warning',
-      summary: `${version.label} will refuse ${spec.name}, unless its settings relax cluster_require.`,
-      evidence: objections.join(' '),
-      remedy: "Relax cluster_require in kk's settings, or use --engine kubeadm.",
-    });
+    problems.push(
+      problemOf('kk-precheck', {
+        severity: 'warning',
+        summary: `${version.label} will refuse ${spec.name}, unless its settings relax cluster_require.`,
+        evidence: objections.join(' '),
+        remedy: "Relax cluster_require in kk's settings, or use --engine kubeadm.",
+      }),
+    );
   }
   if (!setUpOf(kk, spec.name).renames && found.hostname.toLowerCase() !== spec.name) {
-    problems.push({
-      id: 'kk-keeps-hostname',
-      severity: 'error',
-      unwaivable: true,
-      summary: `${version.label} would join ${spec.name} as ${found.hostname}, a Node that nothing holds.`,
-      evidence: `native.set_hostname is false, and the host calls itself ${found.hostname}.`,
-      remedy: `Add it under the name ${found.hostname}, or rename it to ${spec.name} first, or use --engine kubeadm.`,
-    });
+    problems.push(
+      problemOf('kk-keeps-hostname', {
+        summary: `${version.label} would join ${spec.name} as ${found.hostname}, a Node that nothing holds.`,
+        evidence: `native.set_hostname is false, and the host calls itself ${found.hostname}.`,
+        remedy: `Add it under the name ${found.hostname}, or rename it to ${spec.name} first, or use --engine kubeadm.`,
+      }),
+    );
   }
   const filled = found.disks.filter(({ isBlank }) => !isBlank).map(({ device }) => device);
   if (filled.length > 0) {
-    problems.push({
-      id: 'kk-formats-disk',
-      severity: 'error',
-      summary: `${version.label} may erase ${listOf(filled)} on ${spec.name}, which is not blank.`,
-      evidence:
-        'kubernetes.storage_disks names it, and it has a file system or volume that is not mounted as that says.',
-      remedy: 'Give this host storage_disks of its own, or wipe the disk if its data can go, or use --engine kubeadm.',
-    });
+    problems.push(
+      problemOf('kk-formats-disk', {
+        summary: `${version.label} may erase ${listOf(filled)} on ${spec.name}, which is not blank.`,
+        evidence:
+          'kubernetes.storage_disks names it, and it has a file system or volume that is not mounted as that says.',
+      }),
+    );
   }
   // The join moves a unit under /etc aside; a package's is not ours to move.
   if (kubeletUnit && !kubeletUnit.startsWith('/etc/systemd/system/')) {
-    problems.push({
-      id: 'kk-precheck',
-      severity: 'error',
-      summary: `${version.label} joins only a host that has no kubelet unit.`,
-      evidence: `${spec.name} has ${kubeletUnit}.`,
-      remedy: 'Remove the package that owns it, or use --engine kubeadm.',
-    });
+    problems.push(
+      problemOf('kk-precheck', {
+        summary: `${version.label} joins only a host that has no kubelet unit.`,
+        evidence: `${spec.name} has ${kubeletUnit}.`,
+        remedy: 'Remove the package that owns it, or use --engine kubeadm.',
+      }),
+    );
   }
   return problems;
 }
@@ -98,12 +95,11 @@ function judgeReplacement(
   if (banner.includes(name === 'docker' ? `version ${version},` : ` v${version} `)) return [];
   const inUse = known(facts.runtime)?.[name]?.operatorData ?? [];
   return [
-    {
-      id: 'kk-replaces-runtime',
+    problemOf('kk-replaces-runtime', {
       severity: inUse.length > 0 ? 'error' : 'warning',
       summary: `${kk.version.label} will install its own ${name} ${version} on ${host}, overwrite the settings and restart it.`,
       evidence: `It does not take "${banner}" for that version.${inUse.length > 0 ? ` ${name} holds ${listOf(inUse, 5)}.` : ''}`,
       remedy: `Put any settings that ${host} needs under cri in kk's settings, or use --engine kubeadm.`,
-    },
+    }),
   ];
 }

@@ -1,5 +1,5 @@
 import type { ConfigHost } from '../../model/kubekey.js';
-import type { Problem } from '../../model/problem.js';
+import { problemOf, type Problem } from '../../model/problem.js';
 import type { KkVersion } from './version.js';
 
 /** kk takes all that comes back for a command's answer, so one stray line spoils each file and test that it reads. */
@@ -12,13 +12,12 @@ export function judgeNoise(
   const holdsCluster = roles.includes('control-plane') || roles.includes('etcd');
   const risk = holdsCluster ? 'can write empty etcd certificates or reset the control plane' : 'may fail';
   return [
-    {
-      id: 'kk-login-noisy',
+    problemOf('kk-login-noisy', {
       severity: holdsCluster ? 'error' : 'warning',
       unwaivable: holdsCluster,
       summary: `The login or sudo on ${name} prints text of its own, so ${version.label} misreads every reply there and ${risk}.`,
       evidence: noise,
       remedy: `Silence it for commands (see the shell's start-up files, such as ~/.bashrc, and sudo's warnings) until "ssh -t ${name} sudo -E true" prints nothing, or use --engine kubeadm.`,
-    },
+    }),
   ];
 }

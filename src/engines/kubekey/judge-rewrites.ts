@@ -2,7 +2,7 @@
 import { known } from '../../model/fact.js';
 import type { HostFacts } from '../../model/facts.js';
 import type { ConfigHost } from '../../model/kubekey.js';
-import type { Problem } from '../../model/problem.js';
+import { problemOf, type Problem } from '../../model/problem.js';
 import { count, listOf } from '../../util/text.js';
 import { atLeast } from '../../util/versions.js';
 import type { Inspection } from './inspect.js';
@@ -100,13 +100,11 @@ function changesTo(kk: Kk, seen: Seen): string[] {
 }
 
 export function judgeBastionsSudoers({ version }: Kk): Problem {
-  return {
-    id: 'kk-rewrites-existing',
-    severity: 'error',
+  return problemOf('kk-rewrites-existing', {
     summary: `${version.label} would change this bastion.`,
     evidence: `It ${sudoersChange}.`,
     remedy: 'Use --engine kubeadm, which changes nothing here. To let kk do it, pass --skip kk-rewrites-existing.',
-  };
+  });
 }
 
 export function judgeRewrites(kk: Kk, seen: Seen[]): Problem[] {
@@ -116,25 +114,22 @@ export function judgeRewrites(kk: Kk, seen: Seen[]): Problem[] {
     .filter(({ changes }) => changes.length > 0);
   if (changed.length === 0) {
     return [
-      {
-        id: 'kk-rewrites-existing',
+      problemOf('kk-rewrites-existing', {
         severity: 'info',
         summary: `${kk.version.label} repeats its OS set-up on ${listOf(seen.map(({ host }) => host.name))}.`,
         evidence: 'Their names, firewalls, swap, sysctls, clocks and iptables backends are already as kk wants them.',
         remedy: '--engine kubeadm reconfigures no existing node.',
-      },
+      }),
     ];
   }
   const lines = changed.slice(0, 5).map(({ name, changes }) => `${name} ${listOf(changes)}`);
   const more = changed.length > 5 ? [`and so on for ${count(changed.length - 5, 'more host')}`] : [];
   const orSpare = changed.some(isEssential) ? '' : ', or pass --isolate, which spares the workers';
   return [
-    {
-      id: 'kk-rewrites-existing',
-      severity: 'error',
+    problemOf('kk-rewrites-existing', {
       summary: `${kk.version.label} would change ${listOf(namesOf(changed), 5)}, which this run was not given.`,
       evidence: `${[...lines, ...more].join('; ')}.`,
       remedy: `Use --engine kubeadm, which reconfigures no existing node${orSpare}. To let kk do it, pass --skip kk-rewrites-existing.`,
-    },
+    }),
   ];
 }

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Joiner } from '../../model/engine.js';
 import { known } from '../../model/fact.js';
-import type { Problem } from '../../model/problem.js';
+import { problemOf, type Problem } from '../../model/problem.js';
 import { unique } from '../../util/collections.js';
 import { listOf } from '../../util/text.js';
 import { atLeast } from '../../util/versions.js';
@@ -33,13 +33,11 @@ function judgeBalancer(kk: Kk): Problem[] {
   const objection = balancerObjection(kk);
   if (!objection) return [];
   return [
-    {
-      id: 'kk-refuses-config',
-      severity: 'error',
+    problemOf('kk-refuses-config', {
       summary: `${kk.version.label} would object to the config's controlPlaneEndpoint, and exit 0 with nothing joined.`,
       evidence: objection,
       remedy: `Correct controlPlaneEndpoint in ${kk.config.path}, or use the kk that built the cluster.`,
-    },
+    }),
   ];
 }
 
@@ -51,14 +49,12 @@ function judgeDownloads(
   const wanted = `v${(config.settings.kubernetesVersion ?? session.cluster.version).replace(/^v/, '')}`;
   if (version.major === 4 ? !atLeast(wanted, '1.23') : supported.length > 0 && !supported.includes(wanted)) {
     return [
-      {
-        id: 'kk-download',
-        severity: 'error',
+      problemOf('kk-download', {
         summary: `${version.label} cannot install Kubernetes ${wanted}.`,
         evidence:
           version.major === 4 ? 'It needs v1.23 or later.' : 'kk version --show-supported-k8s does not list it.',
         remedy: 'Give --kk the kk that built or last upgraded the cluster, or use --engine kubeadm.',
-      },
+      }),
     ];
   }
   if (options.artifact) return [];
@@ -72,13 +68,12 @@ function judgeDownloads(
   );
   if (lacking.length === 0) return [];
   return [
-    {
-      id: 'kk-download',
+    problemOf('kk-download', {
       severity: 'info',
       summary: `${version.label} will have to download Kubernetes ${wanted} for ${listOf(lacking)}.`,
       evidence: `Its cache in ${launch.workFolder} lacks those binaries.`,
       remedy: 'With no way out to the internet, copy in the cache, pass an offline artifact, or use --engine kubeadm.',
-    },
+    }),
   ];
 }
 
@@ -87,12 +82,10 @@ function judgeJoinFile({ version, launch }: Kk): Problem[] {
   if (!isKk(version, '1.2', '4.0') || !existsSync(file)) return [];
   const canJoin = readFileSync(file, 'utf8').includes('JoinConfiguration');
   return [
-    {
-      id: 'kk-join-file',
+    problemOf('kk-join-file', {
       severity: canJoin ? 'warning' : 'error',
       summary: `${version.label} will send ${file} to the new hosts in place of its own join settings.`,
       evidence: canJoin ? 'Any token in it may have expired.' : 'It holds no JoinConfiguration.',
-      remedy: 'Move that file away, unless it is meant for this join.',
-    },
+    }),
   ];
 }

@@ -112,7 +112,6 @@ export function validateLaunch(version: KkVersion, options: KubeKeyOptions, conf
   if ((version.major === 4) !== (config.format === 'v4')) {
     throw invalidInput(`${version.label} cannot read ${config.path}, which is a ${config.format} file.`, {
       code: 'kk-config-mismatch',
-      remedy: 'Give --kk the kk that built this cluster, or use --engine kubeadm.',
       file: config.path,
     });
   }
@@ -132,7 +131,6 @@ export function validateLaunch(version: KkVersion, options: KubeKeyOptions, conf
     const cause = version.major === 1 ? `${version.label} takes none` : 'there is no such file';
     throw invalidInput(`The offline artifact ${options.artifact} cannot be used: ${cause}.`, {
       code: 'kk-artifact',
-      remedy: "Correct or remove the artifact's path. Without one, kk uses the cache in its folder kubekey.",
       file: options.artifact,
     });
   }

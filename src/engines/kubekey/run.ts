@@ -117,13 +117,12 @@ function appendToLog(file: string, line: string): void {
   }
 }
 
-// Causes that have a finding id and a remedy of their own.
-const knownCauses: [RegExp, FindingId, string][] = [
+// Causes that have a finding id of their own.
+const knownCauses: [pattern: RegExp, id: FindingId, remedy?: string][] = [
   // First, since kk wraps it in the words of whichever step it was on.
   [
     /exited without exit status|(SSH session|handshake failed): (EOF|.*(connection reset|broken pipe))/i,
     'connection-lost',
-    'Check the host, and run the same command again.',
   ],
   [
     /Failed to download|No SHA256 found|SHA256 no match/,
@@ -147,7 +146,7 @@ const knownCauses: [RegExp, FindingId, string][] = [
 /** Why this run did not do its work for `name`, in kk's own words where it has any. */
 export function explainRun({ version, options }: Kk, { ending, failure, logFile }: KkRun, name: string): NodejoinError {
   const at = failure.task ? ` at "${failure.task}"` : '';
-  const error = (message: string, code: FindingId, remedy: string, words: string[] = []): NodejoinError =>
+  const error = (message: string, code: FindingId, remedy?: string, words: string[] = []): NodejoinError =>
     new NodejoinError(`${version.label} ${message}`, {
       code,
       remedy,
@@ -161,13 +160,9 @@ export function explainRun({ version, options }: Kk, { ending, failure, logFile 
 
   switch (ending) {
     case 'aborted':
-      return error(`was stopped${at}.`, 'kk-interrupted', 'Run the same command again.');
+      return error(`was stopped${at}.`, 'kk-interrupted');
     case 'timeout':
-      return error(
-        `was stopped after ${Math.round(options.timeoutMs / 1000)} s${at}.`,
-        'kk-timeout',
-        'See what that step waits for, or raise --timeout, and run the same command again.',
-      );
+      return error(`was stopped after ${Math.round(options.timeoutMs / 1000)} s${at}.`, 'kk-timeout');
     case 'success':
       return error(
         `reported success, but ${name} has not registered.`,
@@ -184,8 +179,7 @@ export function explainRun({ version, options }: Kk, { ending, failure, logFile 
     case 'failure': {
       const culprits = [...failure.hosts.keys()];
       const words = failure.hosts.get(name) ?? failure.hosts.get(culprits[0] ?? '') ?? failure.general;
-      const [, code = 'kk-failed', remedy = 'Mend that and run the same command again.'] =
-        knownCauses.find(([pattern]) => pattern.test(words.join('\n'))) ?? [];
+      const [, code = 'kk-failed', remedy] = knownCauses.find(([pattern]) => pattern.test(words.join('\n'))) ?? [];
       return error(
         `failed${at}${culprits.length > 0 ? ` on ${listOf(culprits)}` : ''}: ${causeOf(words)}`,
         code,

@@ -40,11 +40,7 @@ export async function detectVersion(kk: string, format: ConfigFormat, env: Recor
   const said = stopped ? 'it did not answer in time' : (linesOf(stderr + stdout)[0] ?? 'it printed nothing');
   throw invalidInput(
     version ? `${kk} is ${version.label}, a release too new to drive.` : `${kk} is no usable kk: ${said}`,
-    {
-      code: 'kk-unusable',
-      remedy: 'Give --kk the executable kk (1.1 to 4) that built this cluster, or use --engine kubeadm.',
-      file: kk,
-    },
+    { code: 'kk-unusable', file: kk },
   );
 }
 

@@ -80,12 +80,7 @@ async function copiesFor(
   if (obstacles.length === 0) return copies;
   throw new NodejoinError(
     `No package has ${step.name} ${step.version} for ${host.shell.name}, and it cannot be copied: ${obstacles[0]}.`,
-    {
-      code: 'runtime-unavailable',
-      outcome: 'blocked',
-      evidence: obstacles.join('\n'),
-      remedy: "Put its rpm or deb files in the playbook's package folder, or add a repository that has that version.",
-    },
+    { code: 'runtime-unavailable', outcome: 'blocked', evidence: obstacles.join('\n') },
   );
 }
 

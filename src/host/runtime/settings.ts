@@ -23,7 +23,6 @@ function settingsOf(layout: Layout, name: RuntimeName): Settings {
     throw new NodejoinError(`${path} on ${layout.machine} is not valid ${name === 'docker' ? 'JSON' : 'TOML'}.`, {
       code: 'runtime-settings-invalid',
       evidence: typeof line === 'number' ? `See line ${line}.` : line && `See ${line}.`,
-      remedy: 'Correct the file or move it away, then run the same command again.',
     });
   }
 }

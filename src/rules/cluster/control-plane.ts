@@ -21,7 +21,6 @@ const clusterCertsExpired: Rule<ClusterContext> = {
     const offered = fingerprintsOf(context.cluster.caCertificate);
     if (authority && offered.length > 0 && !offered.includes(authority.fingerprint)) {
       return {
-        severity: 'error',
         summary: 'The CA that the cluster offers to joining nodes is not the one that it now uses.',
         evidence: `${authority.file} on ${name}: ${authority.fingerprint}; kube-public/cluster-info: ${offered.join(', ')}`,
         remedy: `Run "kubeadm init phase bootstrap-token" on ${name} to publish the current CA.`,
@@ -37,7 +36,6 @@ const clusterCertsExpired: Rule<ClusterContext> = {
       evidence: ending
         .map(({ file, notAfter }) => `${file} on ${name} ends ${new Date(notAfter).toISOString().slice(0, 10)}`)
         .join('; '),
-      remedy: 'Renew them as separate maintenance, with "kk certs renew" or "kubeadm certs renew all".',
     };
   },
 };

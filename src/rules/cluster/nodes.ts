@@ -26,7 +26,6 @@ const podCidrExhausted: Rule<ClusterContext> = {
       'give the CNI another address pool',
     ];
     return {
-      severity: 'error',
       summary: `The cluster has ${count(free, 'free pod range')} for ${count(needing.length, 'new host')}.`,
       evidence: `${listOf(cni.pools.map(({ cidr, blockSize }) => `${cidr} in /${blockSize} blocks`))}; ${count(nodes.length, 'Node')}`,
       remedy: `Make room: ${ways.join(', or ')}.`,
@@ -47,7 +46,6 @@ const nodeVersionsDiffer: Rule<ClusterContext> = {
       .filter(({ groups }) => groups.length > 1);
     if (split.length === 0) return undefined;
     return {
-      severity: 'warning',
       summary: `The cluster's own nodes run different ${listOf(split.map(({ what }) => what))} versions.`,
       evidence: split
         .flatMap(({ groups }) =>
@@ -60,7 +58,6 @@ const nodeVersionsDiffer: Rule<ClusterContext> = {
           ),
         )
         .join('; '),
-      remedy: "Bring them in line some day. To choose what new hosts get, set the playbook's reference or pin.",
     };
   },
 };

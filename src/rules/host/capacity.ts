@@ -17,10 +17,8 @@ const cpuLow: Rule = {
     const peers = known(context.reference.facts.system)?.cpus;
     if (cpus >= 2 || cpus === peers) return undefined;
     return {
-      severity: 'warning',
       summary: "With one CPU, little is left once the node's own pods have their share.",
       evidence: bothSides(context, '1 CPU', peers?.toString()),
-      remedy: 'Give the host at least 2 CPUs.',
     };
   },
 };
@@ -36,7 +34,6 @@ const memoryLow: Rule = {
       severity: memoryBytes < 0.6 * gibibyte ? 'error' : 'warning',
       summary: `${size(memoryBytes)} of memory is too little for the kubelet, the node's own pods and work besides.`,
       evidence: bothSides(context, size(memoryBytes), peers ? size(peers) : undefined),
-      remedy: 'Give the host at least 2 GiB.',
     };
   },
 };

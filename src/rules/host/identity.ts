@@ -12,7 +12,6 @@ const hostnameInvalid: Rule = {
     const { hostname } = need(facts.system);
     if (hostname === 'localhost' || !nodeNameProblem(hostname)) return undefined;
     return {
-      severity: 'info',
       summary: `The host calls itself "${hostname}", which is no valid Node name; it joins as ${spec.name}.`,
       evidence: `hostname: ${hostname}`,
       remedy: 'Nothing to do, unless something on the host depends on its old name.',
@@ -49,11 +48,8 @@ const batchClash: Rule = {
     });
     if (clashes.length === 0) return undefined;
     return {
-      severity: 'error',
-      unwaivable: true,
       summary: `It clashes with ${listOf(clashes.map(({ name }) => name))} of this same run.`,
       evidence: listOf(clashes.map(({ name, shared }) => `${context.host.spec.name} and ${name} share ${shared}`)),
-      remedy: 'Name each machine once, with an address of its own.',
     };
   },
 };
@@ -108,7 +104,6 @@ const clonedIdentity: Rule = {
       severity: fatal ? 'error' : 'warning',
       summary: `The host shares its ${listOf(shared.map(({ what }) => what))} with another, as a clone does.`,
       evidence: shared.map(({ what, value, twins }) => `${what} ${value} is also on ${twins}`).join('; '),
-      remedy: 'Empty /etc/machine-id, run systemd-machine-id-setup and reboot; change a UUID or MAC in the hypervisor.',
     };
   },
 };
@@ -122,7 +117,6 @@ const archMismatch: Rule = {
     // An entry that names none is completed by the config's edit.
     if (engine.usesConfig && config?.format !== 'v4' && entry?.arch && entry.arch !== arch) {
       return {
-        severity: 'error',
         summary: `The host is ${arch}, but its entry makes kk install ${entry.arch} binaries.`,
         evidence: `${config?.path}:${entry.line} has arch: ${entry.arch}`,
         remedy: `Write "arch: ${arch}" in that entry.`,

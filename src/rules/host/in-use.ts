@@ -42,7 +42,6 @@ export const hostInUse: Rule<Pick<HostContext, 'host' | 'reference'>> = {
     const remedy = `Check the address of ${spec.name}. If this is the machine that you mean, run again with --skip host-in-use.`;
     if (spec.isBastion) {
       return {
-        severity: 'error',
         summary: `${spec.login.address} is the machine that nodejoin runs on.`,
         evidence: `It calls itself ${hostname}, and has this machine's running kernel and network stack.`,
         remedy,
@@ -53,7 +52,7 @@ export const hostInUse: Rule<Pick<HostContext, 'host' | 'reference'>> = {
     // It is on a busy server that listing the sockets runs out of time.
     if ('unknown' in facts.listeners) {
       const evidence = `What listens there could not be read: ${facts.listeners.unknown}`;
-      return { severity: 'error', summary: `${otherName}, and may have a job of its own.`, evidence, remedy };
+      return { summary: `${otherName}, and may have a job of its own.`, evidence, remedy };
     }
     const peers = known(reference.facts.listeners);
     const own = need(facts.listeners)
@@ -62,7 +61,6 @@ export const hostInUse: Rule<Pick<HostContext, 'host' | 'reference'>> = {
     if (own.length === 0) return undefined;
     const services = unique(own.map(({ process, port }) => `${process ?? 'the kernel'} on port ${port}`));
     return {
-      severity: 'error',
       summary: `${otherName}, and has a job of its own.`,
       evidence: `It runs ${listOf(services, 6)}, which ${reference.node.name} ${peers ? 'does not' : 'is not known to'}.`,
       remedy,

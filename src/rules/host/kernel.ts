@@ -22,7 +22,6 @@ const kernelTooOld: Rule = {
       severity: errorUnlessShared(context.cluster.nodes.some((node) => node.ready && atLeast(kernel, node.kernel))),
       summary: `${floor.by} needs kernel ${floor.kernel} or later.`,
       evidence: bothSides(context, kernel, context.reference.node.kernel),
-      remedy: 'Install a newer kernel and reboot.',
     };
   },
 };
@@ -34,11 +33,9 @@ const kernelKmemLeak: Rule = {
     if (!kernel.startsWith('3.10.')) return undefined;
     if (/cgroup\.memory=\S*nokmem/.test(need(context.host.facts.kernel).commandLine)) return undefined;
     return {
-      severity: 'warning',
       summary:
         'This 3.10 kernel leaks memory cgroups; after many containers, new pods fail with "cannot allocate memory".',
       evidence: bothSides(context, `${kernel} without cgroup.memory=nokmem`, context.reference.node.kernel),
-      remedy: 'Add cgroup.memory=nokmem to the kernel command line, or install a newer kernel, and reboot.',
     };
   },
 };
@@ -63,7 +60,6 @@ const kernelModulesMissing: Rule = {
       severity: here ? 'error' : 'warning',
       summary: `The kernel's ${listOf(missing)} ${missing.length > 1 ? 'modules are' : 'module is'} not installed.`,
       evidence: bothSides(context, `${here ? 'not in' : 'no'} /lib/modules/${kernel}`, `has ${listOf(missing)}`),
-      remedy: "Install this kernel's extra modules, or reboot if the kernel has been upgraded.",
     };
   },
 };
@@ -104,7 +100,6 @@ const cgroupControllersMissing: Rule = {
     );
     if (missing.length === 0) return undefined;
     return {
-      severity: 'error',
       summary: `The kubelet needs the ${listOf(missing)} cgroup, which this kernel has turned off.`,
       evidence: `${bothSides(context, controllers.join(' '), peers?.join(' '))}; booted with: ${commandLine}`,
       remedy: `Boot with cgroup_enable=${missing.join(',')} and without cgroup_disable.`,
@@ -126,14 +121,12 @@ const checksumOffload: Rule = {
     const byKernel = kernel.startsWith('3.10.') && !reference.node.kernel.startsWith('3.10.');
     if (!byDriver && !byKernel) return undefined;
     return {
-      severity: 'warning',
       summary: `${byDriver ? 'The vmxnet3 driver' : 'A 3.10 kernel'} can send VXLAN packets with bad checksums, which stalls DNS.`,
       evidence: bothSides(
         context,
         `${kernel} ${driver ?? ''}`.trim(),
         [reference.node.kernel, ...peersDrivers].join(' '),
       ),
-      remedy: 'If the probes fail, turn tx-checksum-ip-generic off on the tunnel link with ethtool.',
     };
   },
 };
@@ -147,10 +140,8 @@ const ipsetIncompatible: Rule = {
     const { kernel } = need(context.host.facts.system);
     if (!atLeast(kernel, '5.11') || nodes.some((node) => node.ready && atLeast(node.kernel, '5.11'))) return undefined;
     return {
-      severity: 'warning',
       summary: `Calico ${cni.version}'s own ipset may be unable to read the sets of this newer kernel.`,
       evidence: bothSides(context, kernel, context.reference.node.kernel),
-      remedy: 'If calico-node logs "Kernel and userspace incompatible", use the peers\' OS image or upgrade Calico.',
     };
   },
 };

@@ -26,10 +26,8 @@ const internalAddressMissing: Rule = {
     const missing = [internalAddress, internalAddressV6].find((address) => address && !nodeLink(network, address));
     if (!missing) return undefined;
     return {
-      severity: 'error',
       summary: `The node address ${missing} is on none of the host's interfaces.`,
       evidence: `The host has ${listOf(addressed(network).map(described)) || 'no address'}`,
-      remedy: 'Give the address that the other nodes reach it at with --internal-address, not a public or NAT address.',
     };
   },
 };
@@ -175,7 +173,6 @@ const cidrOverlap: Rule = {
       severity: errorUnlessShared(peers && peers.length >= overlaps.length),
       summary: "A network of this host overlaps the cluster's, so some destinations would be unreachable from it.",
       evidence: bothSides(context, listOf(overlaps, 4), peers && (listOf(peers, 2) || 'no overlap')),
-      remedy: "Move the host's network to another range; for Docker, set bip and default-address-pools.",
     };
   },
 };

@@ -25,7 +25,6 @@ const networkManager: Rule = {
     const peersList = known(reference.facts.managers)?.unmanagedDevices.join(';');
     const devices = unique([...unmanagedDevices, ...links.map((link) => `interface-name:${link}`)]).join(';');
     return {
-      severity: 'warning',
       summary: `NetworkManager may take over ${cluster.cni.name}'s links and drop their routes.`,
       evidence: bothSides(
         context,
@@ -50,10 +49,8 @@ const hostsFileReset: Rule = {
     if (!cloudInitHosts) return undefined;
     if (!need(reference.facts.hostsFile).some(({ names }) => names.includes(endpoint.host))) return undefined;
     return {
-      severity: 'warning',
       summary: `cloud-init rewrites /etc/hosts at boot, after which the node could not find ${endpoint.host}.`,
       evidence: `${cloudInitHosts} sets manage_etc_hosts; ${reference.node.name} has that name from its /etc/hosts`,
-      remedy: "Turn manage_etc_hosts off, or add the cluster's entries to cloud-init's hosts template.",
       action: {
         id: 'keep-hosts-file',
         summary: 'Stop cloud-init from rewriting /etc/hosts',

@@ -69,10 +69,8 @@ export const portInUse: Rule = {
     if (taken.length === 0) return undefined;
     const ports = unique(taken.map(({ port }) => port));
     return {
-      severity: 'error',
       summary: `${listOf(ports)} ${ports.length > 1 ? 'are' : 'is'} taken by another program.`,
       evidence: unique(taken.map(({ detail }) => detail)).join('; '),
-      remedy: 'Stop that program, or bind it to another port or to one address only.',
     };
   },
 };

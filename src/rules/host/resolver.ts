@@ -93,7 +93,6 @@ const searchDomainLeak: Rule = {
         `search ${search.join(' ')}`,
         peers.length > 0 ? `search ${peers.join(' ')}` : 'no search list',
       ),
-      remedy: 'Take the suffix out of the search list unless the host needs it.',
     };
   },
 };

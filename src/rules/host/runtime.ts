@@ -42,7 +42,7 @@ const runtimeMissing: Rule = {
       // Any other version is runtime-version-mismatch's to report.
       if (!isAccepted(target, version)) return undefined;
       const summary = `The host has no ${target.name}; ${label} will install ${version}.`;
-      return { severity: 'info', summary, evidence, remedy: 'Nothing to do.' };
+      return { summary, evidence, remedy: 'Nothing to do.' };
     }
     const unforeseeable = installsRuntime?.name === target.name;
     return {

@@ -123,7 +123,6 @@ const swapOn: Rule = {
       severity: corrected ? 'info' : 'error',
       summary: `Swap ${state}, and the kubelet does not start with it${corrected ? `; ${engine.label} turns it off too` : ''}.`,
       evidence: `Active: ${listOf(active) || 'none'}; at boot: ${listOf(atBoot) || 'none'}; the cluster has failSwapOn`,
-      remedy: 'Run "swapoff -a", take swap out of /etc/fstab and mask its units.',
       action: {
         id: 'disable-swap',
         summary: 'Turn swap off, now and at boot',

@@ -58,7 +58,6 @@ const timeSyncOff: Rule = {
 
     const fault = sync.synchronized ? 'does not start at boot' : 'runs but is not in sync';
     return {
-      severity: 'warning',
       summary: sync.daemon ? `${sync.daemon} ${fault}, so the clock will drift.` : 'Nothing keeps the clock in sync.',
       evidence: bothSides(context, described(sync) ?? '', described(known(context.reference.facts.timeSync))),
       remedy: `Enable ${sync.daemon ?? 'chrony'} with the cluster's time servers, and let UDP 123 through to them.`,
@@ -95,7 +94,6 @@ const clockSkew: Rule = {
       playbook.pin.timeServers ??
       [context.reference, controlPlane].some(({ facts }) => known(facts.timeSync)?.synchronized !== false);
     return {
-      severity: 'error',
       summary: `The clock is ${span(offset)} ${offset > 0 ? 'ahead of' : 'behind'} the control plane's.`,
       evidence:
         `Offset from ${name}: ${measured}, limit ${span(limit)}. ` +

@@ -7,14 +7,15 @@ import { type Evidence, podKey } from './evidence.js';
 
 type Role = SystemDaemonSet['role'];
 
-export interface Explanation extends Omit<Problem, 'severity'> {
+/** A problem, with the symptoms that it accounts for. */
+export interface DiagnosedProblem extends Pick<Problem, 'id' | 'summary' | 'evidence' | 'remedy'> {
   /** The symptoms that follow from it: probe ids, or their beginnings such as `dns-`. */
   explains: string[];
   /** The machine on which a firewall rule was found. */
   seenOn?: string;
 }
 
-export type Cause = (subject: Case) => Explanation | undefined;
+export type Cause = (subject: Case) => DiagnosedProblem | undefined;
 
 export const byName = ['dns-', 'name:', 'url:', 'job:'];
 export const throughServices = ['service-', ...byName];

@@ -1,7 +1,8 @@
-import type { Problem } from '../../model/problem.js';
+import type { Severity } from '../../findings/entry.js';
+import { problemOf, type Problem } from '../../model/problem.js';
 import { listOf } from '../../util/text.js';
 import { isProved } from '../observation.js';
-import { Case, type Cause, type Explanation, lines } from './case.js';
+import { Case, type Cause, type DiagnosedProblem, lines } from './case.js';
 import { clusterDnsDown, nodeLocalDnsDown, resolvConfUpstream, searchDomainLeak } from './dns.js';
 import type { Evidence } from './evidence.js';
 import * as network from './network.js';
@@ -45,8 +46,9 @@ const causes: Cause[] = [
   services.smokeJobFailed,
 ];
 
-function problemOf({ id, summary, evidence, remedy }: Explanation, severity: Problem['severity']): Problem {
-  return { id, severity, summary, evidence, remedy };
+/** The severity is that of the symptoms: the catalogue's may be for the same fault as foreseen before the join. */
+function rated({ id, summary, evidence, remedy }: DiagnosedProblem, severity: Severity): Problem {
+  return problemOf(id, { severity, summary, evidence, remedy });
 }
 
 function undiagnosed(subject: Case): Problem {
@@ -54,9 +56,7 @@ function undiagnosed(subject: Case): Problem {
   const failing = subject.symptoms('');
   const unproved = observations.filter((it) => (failing.length > 0 ? failing.includes(it.id) : !isProved(it)));
   const ids = listOf(unproved.map(({ id }) => id));
-  return {
-    id: 'verify-undiagnosed',
-    severity: 'error',
+  return problemOf('verify-undiagnosed', {
     summary:
       failing.length > 0
         ? `${ids} failed on ${subject.name}, and the evidence fits no cause that nodejoin knows.`
@@ -66,7 +66,7 @@ function undiagnosed(subject: Case): Problem {
       gaps,
     ),
     remedy: `Start from these lines and the evidence archive. ${subject.again}`,
-  };
+  });
 }
 
 /** What is worth knowing and does not keep the node from being released. */
@@ -75,27 +75,24 @@ function cautions(subject: Case, errors: Problem[]): Problem[] {
   const found = subject.passes('pod-start') ? dyingWorkloads(evidence) : [];
   const shared = evidence.observations.filter(({ result, waived }) => result === 'fail' && waived);
   if (shared.length > 0) {
-    found.push({
-      id: 'fails-between-peers',
-      severity: 'warning',
-      summary: `Healthy nodes fail ${listOf(shared.map(({ id }) => id))} just as ${name} does, so that is not held against it.`,
-      evidence: lines(shared.map(({ id, detail }) => `${id}: ${detail}`)),
-      remedy:
-        "If a NetworkPolicy is the reason, set the playbook's verify.namespace to a namespace that it leaves open.",
-    });
+    found.push(
+      problemOf('fails-between-peers', {
+        summary: `Healthy nodes fail ${listOf(shared.map(({ id }) => id))} just as ${name} does, so that is not held against it.`,
+        evidence: lines(shared.map(({ id, detail }) => `${id}: ${detail}`)),
+      }),
+    );
   }
   if (services.lacksBridgeNat(subject) && !errors.some(({ id }) => id === 'br-netfilter-off')) {
-    found.push(problemOf(services.bridgeNatOff(subject), 'warning'));
+    found.push(rated(services.bridgeNatOff(subject), 'warning'));
   }
   // Every node loses its first few packets; this is for one that would have lost workloads.
   if (evidence.readyEarlyMs > 10_000) {
-    found.push({
-      id: 'ready-too-early',
-      severity: 'info',
-      summary: `${name} was Ready for ${Math.round(evidence.readyEarlyMs / 1000)} s before its pods worked.`,
-      evidence: 'Probes failed for that long, and then passed with nothing changed by nodejoin.',
-      remedy: 'None now. After a reboot, cordon the node until `nodejoin verify` passes.',
-    });
+    found.push(
+      problemOf('ready-too-early', {
+        summary: `${name} was Ready for ${Math.round(evidence.readyEarlyMs / 1000)} s before its pods worked.`,
+        evidence: 'Probes failed for that long, and then passed with nothing changed by nodejoin.',
+      }),
+    );
   }
   return found;
 }
@@ -105,11 +102,11 @@ export function diagnose(evidence: Evidence, onOwnFault?: (id: string) => void):
   const subject = new Case(evidence);
   const errors = evidence.obstacle ? [evidence.obstacle] : [];
   for (const cause of causes) {
-    const explanation = cause(subject);
-    if (!explanation || !subject.shows(...explanation.explains)) continue;
-    errors.push(problemOf(explanation, 'error'));
-    if (isOwnFault(subject, explanation)) onOwnFault?.(explanation.id);
-    subject.explain(explanation.explains);
+    const found = cause(subject);
+    if (!found || !subject.shows(...found.explains)) continue;
+    errors.push(rated(found, 'error'));
+    if (isOwnFault(subject, found)) onOwnFault?.(found.id);
+    subject.explain(found.explains);
   }
   if (subject.shows('') || (errors.length === 0 && !evidence.observations.every(isProved))) {
     errors.push(undiagnosed(subject));

@@ -5,7 +5,7 @@ import { unique } from '../../util/collections.js';
 import { addressOf, familyOf, inCidr } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
 import { failuresOf } from '../observation.js';
-import { type Case, type Cause, type Explanation, fromPods, lines } from './case.js';
+import { type Case, type Cause, type DiagnosedProblem, fromPods, lines } from './case.js';
 import { unreachedDnsNodes } from './dns.js';
 import type { Evidence } from './evidence.js';
 import {
@@ -69,7 +69,12 @@ export const forwardingOff: Cause = (subject) => {
   };
 };
 
-export function firewallExplanation(subject: Case, found: Blockage[], seen: string[], explains: string[]): Explanation {
+export function firewallProblem(
+  subject: Case,
+  found: Blockage[],
+  seen: string[],
+  explains: string[],
+): DiagnosedProblem {
   const host = found[0]?.host;
   const blockages = found.filter((blockage) => blockage.host === host);
   const manager = blockages.find((blockage) => blockage.manager)?.manager;
@@ -101,7 +106,7 @@ export const podTrafficFirewall: Cause = (subject) => {
   }
   const kubelet = subject.shows('kubelet-port') ? kubeletBlockages(subject.evidence) : [];
   const alsoKubelet = kubelet.length > 0 && blockages[0]?.host === subject.name ? ['kubelet-port'] : [];
-  return firewallExplanation(subject, [...blockages, ...kubelet], symptomLines(subject), [...explains, ...alsoKubelet]);
+  return firewallProblem(subject, [...blockages, ...kubelet], symptomLines(subject), [...explains, ...alsoKubelet]);
 };
 
 const flannelNote = 'flannel.alpha.coreos.com';
@@ -193,7 +198,7 @@ function directionOf({ oneWay, node }: Evidence): { way?: string; seen?: string 
   };
 }
 
-function overlay(subject: Case, lost: string[]): Explanation {
+function overlay(subject: Case, lost: string[]): DiagnosedProblem {
   const { evidence } = subject;
   const bgp = bgpComplaint(subject);
   // While calico-node is ready its sessions are up, so their port is open.

@@ -1,7 +1,7 @@
 // Whether the evidence shows that a cause lies with the node itself. A cause that is not listed here never does.
 import { unique } from '../../util/collections.js';
 import { failuresOf } from '../observation.js';
-import type { Case, Explanation } from './case.js';
+import type { Case, DiagnosedProblem } from './case.js';
 import { failsEverywhere, peersOn } from './dns.js';
 import { kubeletBlockages } from './firewall.js';
 
@@ -35,8 +35,8 @@ function losesEveryPeer(subject: Case, symptoms: string[]): boolean {
   return peers.length >= 2 && peers.every((name) => lost.includes(name));
 }
 
-/** Ask before the explanation's symptoms are closed. */
-export function isOwnFault(subject: Case, { id, explains, seenOn }: Explanation): boolean {
+/** Ask before the problem's symptoms are closed. */
+export function isOwnFault(subject: Case, { id, explains, seenOn }: DiagnosedProblem): boolean {
   const symptoms = subject.symptoms(...explains);
   if (id === 'host-firewall') return seenOn === subject.name;
   if (id === 'kubelet-port-blocked') return kubeletBlockages(subject.evidence).length > 0;

@@ -3,12 +3,12 @@ import type { FindingId } from '../../findings/catalogue.js';
 import { known } from '../../model/fact.js';
 import { linesOf, listOf } from '../../util/text.js';
 import { failuresOf } from '../observation.js';
-import { type Case, type Cause, type Explanation, lines, throughServices, withoutPods } from './case.js';
+import { type Case, type Cause, type DiagnosedProblem, lines, throughServices, withoutPods } from './case.js';
 import { failsEverywhere, peersOn } from './dns.js';
 import { serviceBlockages } from './firewall.js';
-import { firewallExplanation } from './network.js';
+import { firewallProblem } from './network.js';
 
-function proxyExplanation(subject: Case, explains: string[]): Explanation {
+function proxyProblem(subject: Case, explains: string[]): DiagnosedProblem {
   const mode = subject.evidence.cluster.proxyMode;
   return {
     id: 'kube-proxy-down',
@@ -28,7 +28,7 @@ function proxyExplanation(subject: Case, explains: string[]): Explanation {
 /** A CNI that finds the API through its Service cannot start before the proxy has. */
 export const proxyPodDown: Cause = (subject) => {
   if (!subject.shows('system:proxy')) return undefined;
-  return proxyExplanation(subject, subject.shows('system:cni') ? withoutPods : throughServices);
+  return proxyProblem(subject, subject.shows('system:cni') ? withoutPods : throughServices);
 };
 
 export function lacksBridgeNat({ evidence }: Case): boolean {
@@ -37,7 +37,7 @@ export function lacksBridgeNat({ evidence }: Case): boolean {
   return bridged && sandbox?.bridgeNat === false && peers[0]?.bridgeNat === true;
 }
 
-export function bridgeNatOff(subject: Case): Explanation {
+export function bridgeNatOff(subject: Case): DiagnosedProblem {
   return {
     id: 'br-netfilter-off',
     summary: `Bridged packets bypass NAT on ${subject.name}, so a Service fails whenever its pod is on the same node.`,
@@ -62,7 +62,7 @@ export const serviceFirewall: Cause = (subject) => {
     ...(subject.shows('dns-cache', 'dns-uncached') ? serviceBlockages(subject.evidence, 'dns') : []),
   ];
   if (blockages.length === 0) return undefined;
-  return firewallExplanation(subject, blockages, subject.details('service-api', 'dns-cache'), throughServices);
+  return firewallProblem(subject, blockages, subject.details('service-api', 'dns-cache'), throughServices);
 };
 
 /** The proxy writes its rules for UDP and TCP together, so it is not to blame when only one of them fails. */
@@ -94,7 +94,7 @@ export const dnsServiceHalfOpen: Cause = (subject) => {
 export const serviceRulesMissing: Cause = (subject) => {
   if (!subject.shows('dns-service', 'service-ip') || !subject.passes('dns-pods')) return undefined;
   const { proxyMode, cni } = subject.evidence.cluster;
-  if (proxyMode) return proxyExplanation(subject, throughServices);
+  if (proxyMode) return proxyProblem(subject, throughServices);
   return {
     id: 'service-routing-broken',
     summary: `Service addresses do not work on ${subject.name}; with no kube-proxy, ${cni.name} provides them.`,

@@ -1,5 +1,5 @@
 import type { Pod } from 'kubernetes-types/core/v1.js';
-import type { Problem } from '../../model/problem.js';
+import { problemOf, type Problem } from '../../model/problem.js';
 import { quantityOf } from '../../util/quantity.js';
 import { isPodReady, troubleOf } from '../node-pods.js';
 import { ownerLabel } from '../pods/ownership.js';
@@ -43,8 +43,7 @@ export function dyingWorkloads({ pods, events, node }: Evidence): Problem[] {
   if (!first) return [];
   const others = dying.length > 1 ? `; ${dying.length - 1} more fare alike` : '';
   return [
-    {
-      id: 'sandbox-dies',
+    problemOf('sandbox-dies', {
       severity: 'warning',
       summary: `The sandbox of ${podKey(first.pod)} dies on ${node.name}: it has ${describeLimit(first.limit)}${others}.`,
       evidence: lines(
@@ -55,6 +54,6 @@ export function dyingWorkloads({ pods, events, node }: Evidence): Problem[] {
       ),
       remedy:
         "Correct the workload's memory limit. Neither the node nor its CNI is at fault, and cleaning will not help.",
-    },
+    }),
   ];
 }

@@ -1,5 +1,5 @@
 import type { Event, Pod } from 'kubernetes-types/core/v1.js';
-import { messageOf } from '../../model/errors.js';
+import { messageOf, problemFrom } from '../../model/errors.js';
 import type { KubeApi } from '../../model/kube-api.js';
 import { mustRun } from '../../model/shell.js';
 import { valuesOf } from '../../util/text.js';
@@ -95,11 +95,8 @@ export async function plainEvidence(verification: Verification, subject: Subject
     events: events.map(toPodEvent),
     logs: {},
     obstacle: obstacle && {
-      id: obstacle.code,
-      severity: 'error',
-      summary: obstacle.message,
+      ...problemFrom(obstacle),
       evidence: obstacle.evidence ?? 'The probes that need this host were not sent.',
-      remedy: obstacle.remedy,
     },
     readyEarlyMs: probing.readyEarlyMs,
     gaps: subject.peers.troubles.map((trouble) => `Not compared with ${trouble}`),

@@ -28,12 +28,7 @@ function parseOne(file: string, text: string): unknown {
   const documents = parseAllDocuments(text, { lineCounter, version: '1.1', schema: 'yaml-1.1', prettyErrors: false });
   const [error] = documents.flatMap(({ errors }) => errors);
   const refuse = (why: string, line?: number): Error =>
-    invalidInput(`The smoke Job is not valid YAML: ${why}`, {
-      code: 'smoke-job-invalid',
-      remedy: 'Correct the file.',
-      file,
-      line,
-    });
+    invalidInput(`The smoke Job is not valid YAML: ${why}`, { code: 'smoke-job-invalid', file, line });
   if (error) throw refuse(causeOf(error), lineCounter.linePos(error.pos[0]).line);
   let values: unknown[];
   try {
