@@ -14,8 +14,9 @@ export async function cleanUp(session: Session, spec: HostSpec, leftovers: Lefto
   if (leftovers.some(({ kind }) => kind === 'admin-kubeconfig')) {
     await removeAdminKubeconfigs(shell, caCertificate, spec.login.user);
   }
-  // From earlier backups, and whatever a pod renewed while the cleaning began.
-  await removeCredentialsFromBackups(shell, caCertificate);
+  // Whatever a pod renewed while the cleaning began. Earlier backups are part of the kubelet's state.
+  const hasKubeletState = leftovers.some(({ component }) => component === 'kubelet');
+  await removeCredentialsFromBackups(shell, caCertificate, hasKubeletState ? undefined : backup);
   const kept = leftovers.flatMap((leftover) => (leftover.kind === 'containers' ? leftover.keptVolumes : []));
   return `backup in ${backup}${kept.length > 0 ? `; left in Docker's volumes: ${listOf(kept, Infinity)}` : ''}`;
 }

@@ -69,6 +69,11 @@ export async function credentialsOnNode(shell: Shell, caCertificate: string): Pr
     .map(({ path }) => path);
 }
 
-export async function removeCredentialsFromBackups(shell: Shell, caCertificate: string): Promise<string[]> {
-  return eraseOwn(shell, await findCredentialFiles(shell, ['backups'], 'root'), caCertificate);
+export async function removeCredentialsFromBackups(shell: Shell, ca: string, within = ''): Promise<string[]> {
+  const files = await findCredentialFiles(shell, ['backups'], 'root');
+  return eraseOwn(
+    shell,
+    files.filter(({ site }) => site.startsWith(`${within}/`)),
+    ca,
+  );
 }

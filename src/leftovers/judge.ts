@@ -34,8 +34,7 @@ const findings: Record<LeftoverFinding, { what: string; breaks: (leftover: Lefto
   },
 };
 
-function cleaning({ removable }: Survey): Action {
-  const leftovers = removable.map(({ leftover }) => leftover);
+export function cleaning(leftovers: Leftover[]): Action {
   return {
     id: 'clean-leftovers',
     summary: `Remove ${count(leftovers.length, 'leftover')} of ${listOf(unique(leftovers.map((item) => item.component)), 8)}, keeping a backup`,
@@ -44,8 +43,10 @@ function cleaning({ removable }: Survey): Action {
   };
 }
 
-function staleProblems({ spec, facts }: ObservedHost, found: Survey, action: Action | undefined): Problem[] {
+function staleProblems({ spec, facts }: ObservedHost, found: Survey, mayClean: boolean): Problem[] {
   const calicoName = need(facts.leftovers).calicoNodeName;
+  // A kubelet or a pod that runs would bring the rest back, or lose its network.
+  const isAlive = found.removable.some(({ leftover }) => ['kubelet', 'containers'].includes(leftover.kind));
   return [...groupBy(found.removable, ({ finding }) => finding)].map(([id, items]) => {
     const leftovers = items.map(({ leftover }) => leftover);
     const severity: Severity = leftovers.some(findings[id].breaks) ? 'error' : 'warning';
@@ -55,7 +56,8 @@ function staleProblems({ spec, facts }: ObservedHost, found: Survey, action: Act
       summary: `${spec.name} still has ${findings[id].what}.`,
       evidence: `Found ${listOf(leftovers.map(describeLeftover), 4)}.${identity}`,
       remedy: `Run "nodejoin clean ${spec.name}"; "nodejoin add" does the same before it joins.`,
-      action,
+      action: mayClean ? cleaning(leftovers) : undefined,
+      entails: isAlive ? ['stale-kubelet-state'] : [],
     });
   });
 }
@@ -156,7 +158,10 @@ export function unknownStateProblem(host: ObservedHost, cluster: ClusterSnapshot
       remedy: 'If that cluster is gone or no longer needs the host, run again with --fix stale-kubelet-state.',
     });
     if (liveVolumes(host).length + dataAtRisk(spec.name, membership).length > 0) return problem;
-    return { ...problem, optIn: true, action: cleaning(survey(host, cluster)) };
+    const parts = staleProblems(host, survey(host, cluster), true).flatMap(({ id, action }) =>
+      action ? { id, action } : [],
+    );
+    return { ...problem, optIn: true, action: parts.find(({ id }) => id === problem.id)?.action, foresees: parts };
   } catch (error) {
     if (error instanceof UnknownFact) return unreadable('stale-kubelet-state', spec.name, error.message);
     throw error;
@@ -171,12 +176,11 @@ function assess(host: Candidate, cluster: ClusterSnapshot): Assessment {
     reason: `Left alone: ${describeLeftover(leftover)}, which ${reason}.`,
   }));
   // For `unknown`, the problem of hostState carries the cleaning. One here would let it run without the flag.
-  const stale =
-    host.state === 'unknown' ? [] : staleProblems(host, found, blockers.length > 0 ? undefined : cleaning(found));
+  const stale = host.state === 'unknown' ? [] : staleProblems(host, found, blockers.length === 0);
   return { problems: [...blockers, ...stale, ...leftToOperator(host, cluster, found)], skipped };
 }
 
-/** What earlier joins left on a host. The problems that cleaning settles share one action. */
+/** What earlier joins left on a host. Each problem carries its own part of the cleaning. */
 export function judgeLeftovers(host: Candidate, cluster: ClusterSnapshot): Assessment {
   const { spec, facts, state } = host;
   try {

@@ -27,12 +27,16 @@ export type Step =
   | { kind: 'script'; fix: FixName; args: string[] }
   /** `optional` are those of `names` that the host can join without. */
   | { kind: 'packages'; names: string[]; optional?: string[] }
-  /** Brings the runtime to this version and to the reference node's settings, installing it if there is none. */
+  /** Installs or restarts the runtime. A version, a driver or settings that it does not name stay as they are. */
   | {
       kind: 'runtime';
       name: RuntimeName;
-      version: string;
-      cgroupDriver: 'systemd' | 'cgroupfs';
+      /** The version that the host has. */
+      installed?: string;
+      version?: string;
+      cgroupDriver?: 'systemd' | 'cgroupfs';
+      /** The node whose registry, proxy and CRI settings it gets. */
+      settingsOf?: string;
       /** The operator's containers and volumes that made this step opt-in. Finding any other refuses it. */
       mayDisturb?: string[];
     }
@@ -48,7 +52,7 @@ export type Step =
 export type ScriptStep = Extract<Step, { kind: 'script' }>;
 export type RuntimeStep = Extract<Step, { kind: 'runtime' }>;
 
-/** Several problems may carry the same action; a plan runs each id once, cleaning first and otherwise in order. */
+/** Several problems may each carry a part under one id. Policy merges the parts that it accepts. */
 export interface Action {
   id: string;
   summary: string;

@@ -12,13 +12,19 @@ export interface Problem {
   evidence: string;
   /** The next step. */
   remedy: string;
-  /** What would mend it. */
+  /** What would mend it, and nothing that is another finding's. */
   action?: Action;
+  /** Findings whose subject the action cannot leave alone. While one of them is found and skipped, it does not run. */
+  entails?: FindingId[];
+  /** Fixes for what can be reported only once the action has run. They run with it, unless that id is skipped. */
+  foresees?: { id: FindingId; action: Action }[];
   /** The action runs only with `--fix ID`. */
   optIn?: boolean;
   /** Neither `--skip` nor a playbook can make this less than an error. */
   unwaivable?: boolean;
 }
+
+export type Fix = Pick<Problem, 'action' | 'optIn' | 'entails' | 'foresees'>;
 
 /** What is particular to one case of a problem. */
 export type ProblemDetails = Pick<Problem, 'summary'> & Partial<Omit<Problem, 'id'>>;

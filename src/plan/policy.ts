@@ -1,7 +1,11 @@
+import type { FindingId } from '../findings/catalogue.js';
 import type { Severity } from '../findings/entry.js';
+import { cleaning } from '../leftovers/judge.js';
 import type { Action } from '../model/plan.js';
 import type { Problem } from '../model/problem.js';
 import type { Finding } from '../model/report.js';
+import { runtimeAction } from '../rules/host/runtime-target.js';
+import { groupBy } from '../util/collections.js';
 
 /** What the operator allows, from flags and playbook together. */
 export interface Policy {
@@ -25,11 +29,14 @@ function severityOf({ id, severity, unwaivable }: Problem, policy: Policy): Seve
   return chosen === 'error' && policy.skip.includes(id) ? 'warning' : chosen;
 }
 
-function fixOf({ id, action, optIn, unwaivable }: Problem, policy: Policy): Finding['fix'] {
-  if (!action || policy.noFix) return 'none';
-  if (policy.fix.includes(id)) return 'planned';
-  if (optIn) return 'opt-in';
-  return policy.skip.includes(id) && !unwaivable ? 'none' : 'planned';
+function isSkipped({ id, unwaivable }: Pick<Problem, 'id' | 'unwaivable'>, policy: Policy): boolean {
+  return policy.skip.includes(id) && !policy.fix.includes(id) && !unwaivable;
+}
+
+function fixOf(problem: Problem, policy: Policy): Finding['fix'] {
+  if (!problem.action || policy.noFix) return 'none';
+  if (problem.optIn && !policy.fix.includes(problem.id)) return 'opt-in';
+  return isSkipped(problem, policy) ? 'none' : 'planned';
 }
 
 // A kubelet must be stopped and without credentials before its Node goes, or it could register again, schedulable.
@@ -37,23 +44,49 @@ function turnOf({ step }: Action): number {
   return step.kind === 'clean' ? 0 : step.kind === 'delete-node' ? 1 : 2;
 }
 
+/** Any other action is indivisible: each problem carries the whole of it. */
+function merged(first: Action, second: Action): Action {
+  const [one, other] = [first.step, second.step];
+  if (one.kind === 'clean' && other.kind === 'clean') return cleaning([...one.leftovers, ...other.leftovers]);
+  return one.kind === 'runtime' && other.kind === 'runtime' ? runtimeAction({ ...one, ...other }) : first;
+}
+
+function findingOf(problem: Problem, all: Problem[], policy: Policy): Finding {
+  const { id, summary, evidence, remedy, entails } = problem;
+  const finding = { id, severity: severityOf(problem, policy), fix: fixOf(problem, policy), summary, evidence, remedy };
+  const kept = all.find((other) => entails?.includes(other.id) && isSkipped(other, policy));
+  if (!kept || finding.fix === 'none') return finding;
+  const reason = `nodejoin cannot fix this and leave ${kept.id} as it is: skip both, or neither.`;
+  return { ...finding, fix: 'none', remedy: `${reason} ${remedy}` };
+}
+
+const blocks = ({ severity, fix }: Finding): boolean => severity === 'error' && fix !== 'planned';
+const gravityOf = (finding: Finding): number =>
+  blocks(finding) ? 3 : { error: 2, warning: 1, info: 0 }[finding.severity];
+
 export function decide(problems: Problem[], policy: Policy): Decision {
   const findings = new Map<string, Finding>();
-  const actions = new Map<string, Action>();
+  const parts: { action: Action; mendsError: boolean }[] = [];
+  // A finding that is there already answers for itself.
+  const isOpen = (id: FindingId): boolean =>
+    !isSkipped({ id }, policy) && !problems.some((problem) => problem.id === id && problem.action);
   for (const problem of problems) {
-    const { id, summary, evidence, remedy, action } = problem;
-    const fix = fixOf(problem, policy);
-    findings.set(`${id} ${summary}`, { id, severity: severityOf(problem, policy), fix, summary, evidence, remedy });
-    if (action && fix === 'planned' && !actions.has(action.id)) actions.set(action.id, action);
+    const finding = findingOf(problem, problems, policy);
+    const key = `${finding.id} ${finding.summary}`;
+    const twin = findings.get(key);
+    if (!twin || gravityOf(finding) >= gravityOf(twin)) findings.set(key, finding);
+    if (!problem.action || finding.fix !== 'planned') continue;
+    parts.push({ action: problem.action, mendsError: finding.severity === 'error' });
+    for (const { id, action } of problem.foresees ?? []) if (isOpen(id)) parts.push({ action, mendsError: false });
   }
-  const mendsError = ({ id }: Action): boolean =>
-    problems.some((problem) => problem.action?.id === id && severityOf(problem, policy) === 'error');
+  const actions = [...groupBy(parts, ({ action }) => action.id).values()].map((own) => {
+    const action = own.map((part) => part.action).reduce(merged);
+    return turnOf(action) < 2 || own.some(({ mendsError }) => mendsError) ? action : { ...action, optional: true };
+  });
   return {
     findings: [...findings.values()],
-    actions: [...actions.values()]
-      .map((action) => (turnOf(action) < 2 || mendsError(action) ? action : { ...action, optional: true }))
-      .sort((a, b) => turnOf(a) - turnOf(b)),
-    blocked: [...findings.values()].some(({ severity, fix }) => severity === 'error' && fix !== 'planned'),
+    actions: actions.sort((a, b) => turnOf(a) - turnOf(b)),
+    blocked: [...findings.values()].some(blocks),
   };
 }
 

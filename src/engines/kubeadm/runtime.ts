@@ -19,6 +19,7 @@ export function runtimeStepFor(
     name,
     version: pin.runtimeVersion ?? install?.version ?? version,
     cgroupDriver: driver === 'systemd' ? 'systemd' : 'cgroupfs',
+    settingsOf: reference.node.name,
   };
 }
 

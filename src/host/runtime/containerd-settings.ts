@@ -1,7 +1,7 @@
 import type { Settings } from './docker-settings.js';
 
 interface Wanted {
-  cgroupDriver: string;
+  cgroupDriver: string | undefined;
   sandboxImage: string | null;
   /** The host had no containerd, so it has no data whose place must be kept. */
   isNew: boolean;
@@ -61,8 +61,23 @@ function portable(reference: Settings, version: number): Settings {
   return result;
 }
 
+function setDriver(settings: Settings, version: number, driver: string): void {
+  if (version > 1) settings.version = version;
+  const { runtime } = criOf(settings, version);
+  delete runtime.systemd_cgroup;
+  const runc = tableAt(runtime, 'containerd', 'runtimes', 'runc');
+  runc.runtime_type ||= 'io.containerd.runc.v2';
+  tableAt(runc, 'options').SystemdCgroup = driver === 'systemd';
+}
+
+export function containerdSettings(host: Settings, reference: Settings | undefined, wanted: Wanted): Settings {
+  const result = reference ? likeReference(host, reference, wanted) : merged({}, host);
+  if (wanted.cgroupDriver) setDriver(result, versionOf(result) ?? 2, wanted.cgroupDriver);
+  return result;
+}
+
 /** The host's config.toml over the reference's, except for what a node must share with its cluster. */
-export function containerdSettings(host: Settings, reference: Settings, wanted: Wanted): Settings {
+function likeReference(host: Settings, reference: Settings, wanted: Wanted): Settings {
   const version = versionOf(reference) ?? Math.min(versionOf(host) ?? 2, 2);
   // Plugin settings of another version of the file would be ignored or refused.
   const own = (versionOf(host) ?? version) === version ? host : { ...host, plugins: {} };
@@ -81,10 +96,6 @@ export function containerdSettings(host: Settings, reference: Settings, wanted: 
   else if (wanted.sandboxImage) images.sandbox_image = wanted.sandboxImage;
   // Debian's own file looks for plugins in /usr/lib/cni, where no CNI's DaemonSet puts them.
   runtime.cni = tableAt(peer.runtime, 'cni');
-  delete runtime.systemd_cgroup;
-  const runc = tableAt(runtime, 'containerd', 'runtimes', 'runc');
-  runc.runtime_type ||= 'io.containerd.runc.v2';
-  tableAt(runc, 'options').SystemdCgroup = wanted.cgroupDriver === 'systemd';
 
   // containerd takes either a folder of registries or tables of them, and refuses both together.
   const [registry, peerRegistry] = [tableAt(images, 'registry'), tableAt(peer.images, 'registry')];

@@ -23,7 +23,7 @@ interface Side {
 }
 
 /** The host's daemon.json with the reference's registries and this cgroup driver. A new Docker also gets the rest. */
-export function dockerSettings(host: Side & { isNew: boolean }, reference: Side, cgroupDriver: string): Settings {
+export function dockerSettings(host: Side & { isNew: boolean }, reference: Side, cgroupDriver?: string): Settings {
   const inherited = Object.entries(reference.settings).filter(([key]) => host.isNew && portableKeys.includes(key));
   const result: Settings = { ...Object.fromEntries(inherited), ...host.settings };
   for (const [key, flag] of [
@@ -34,9 +34,12 @@ export function dockerSettings(host: Side & { isNew: boolean }, reference: Side,
     if (entries.length > 0) result[key] = entries;
   }
   const execOptions = entriesOf(host.settings, 'exec-opts', host.flags, 'exec-opt');
-  result['exec-opts'] = [
-    ...execOptions.filter((option) => !option.startsWith('native.cgroupdriver')),
-    `native.cgroupdriver=${cgroupDriver}`,
-  ];
+  const options = cgroupDriver
+    ? [
+        ...execOptions.filter((option) => !option.startsWith('native.cgroupdriver')),
+        `native.cgroupdriver=${cgroupDriver}`,
+      ]
+    : execOptions;
+  if (options.length > 0) result['exec-opts'] = options;
   return result;
 }

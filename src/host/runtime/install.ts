@@ -1,7 +1,7 @@
 import { messageOf, NodejoinError } from '../../model/errors.js';
 import { known } from '../../model/fact.js';
 import type { HostFacts, RuntimeFacts } from '../../model/facts.js';
-import type { Candidate, Peer, RuntimeStep } from '../../model/plan.js';
+import type { Candidate, Peer, RuntimeName, RuntimeStep } from '../../model/plan.js';
 import type { Progress, Session } from '../../model/session.js';
 import { mustRun, type Shell } from '../../model/shell.js';
 import { backupFolder } from '../../transfer/backup.js';
@@ -58,7 +58,7 @@ function refuseIfInUse({ shell, runtime }: Machine, { name, mayDisturb = [] }: R
 }
 
 async function copiesFor(
-  step: RuntimeStep,
+  step: { name: RuntimeName; version: string },
   host: Machine,
   reference: Machine,
   sameArch: boolean,
@@ -84,7 +84,7 @@ async function copiesFor(
   );
 }
 
-/** Brings Docker or containerd to the step's version and to the reference node's settings. Gives a note for the report. */
+/** Brings Docker or containerd to what the step names. Gives a note for the report. */
 export async function installRuntime(
   session: Session,
   candidate: Candidate,
@@ -92,7 +92,7 @@ export async function installRuntime(
   step: RuntimeStep,
   progress: Progress,
 ): Promise<string | undefined> {
-  const { name, version, cgroupDriver } = step;
+  const { name } = step;
   const [shell, peerShell] = await Promise.all([session.shell(candidate.spec.name), session.shell(peer.node.name)]);
   const change = (what: string, script: string, ...args: string[]): Promise<string> =>
     mustRun(shell, what, wholeChange(script), { args, timeoutMs: turnWaitMs + 300_000 });
@@ -102,6 +102,7 @@ export async function installRuntime(
   const reference = { shell: peerShell, layout: peerLayout, runtime: runtimeOf(peer.node.name, peer.facts) };
   let host = found;
   const before = found.runtime[name];
+  const version = step.version ?? before?.version ?? step.installed ?? '';
   if (before && !before.running && !sameVersion(before.version, version)) {
     // A stopped daemon cannot say what it holds. One that will not start keeps its data, whatever replaces it.
     await shell.run('timeout 60 systemctl start "$1"', { args: [name], timeoutMs: 70_000 });
@@ -117,10 +118,12 @@ export async function installRuntime(
     await applyChanges(shell, changes, { backup, signal: session.run.kill });
   };
   const sandboxImage = reference.runtime.containerd?.sandboxImage ?? null;
+  // A driver that is to stay is written down, since another version may default to the other.
+  const cgroupDriver = step.cgroupDriver ?? host.runtime[name]?.cgroupDriver ?? undefined;
+  const model = step.settingsOf ? peerLayout : undefined;
   const settingsFor = ({ layout }: Machine): Outgoing[] => [
-    ...registryTrust(peerLayout),
-    ...proxyDropIn(name, layout, peerLayout),
-    ...settingsFiles(layout, peerLayout, { name, cgroupDriver, sandboxImage, isNew: !before }),
+    ...(model ? [...registryTrust(model), ...proxyDropIn(name, layout, model)] : []),
+    ...settingsFiles(layout, model, { name, cgroupDriver, sandboxImage, isNew: !before }),
   ];
 
   const isWanted = ({ runtime }: Machine): boolean => sameVersion(runtime[name]?.version ?? '', version);
@@ -144,7 +147,7 @@ export async function installRuntime(
       host = await observe(session, shell);
     }
     if (!origin && !isWanted(host)) {
-      const copies = await copiesFor(step, host, reference, system?.arch === peer.node.arch);
+      const copies = await copiesFor({ name, version }, host, reference, system?.arch === peer.node.arch);
       progress(`Copying ${name} ${version} from ${peer.node.name}`);
       const programs = await nodeCopies(peerShell, copies);
       await write([...unitFiles(name, host.layout, peerLayout, copies), ...programs]);

@@ -38,20 +38,20 @@ export function registryTrust(reference: Layout): Outgoing[] {
     });
 }
 
-/** The runtime's settings file, unless the host's already says the same. */
+/** The runtime's settings file, unless the host's already says the same. With no reference, only the driver is set. */
 export function settingsFiles(
   host: Layout,
-  reference: Layout,
-  wanted: { name: RuntimeName; cgroupDriver: string; sandboxImage: string | null; isNew: boolean },
+  reference: Layout | undefined,
+  wanted: { name: RuntimeName; cgroupDriver: string | undefined; sandboxImage: string | null; isNew: boolean },
 ): Outgoing[] {
   const { name, cgroupDriver, isNew } = wanted;
-  const [own, theirs] = [settingsOf(host, name), settingsOf(reference, name)];
+  const [own, theirs] = [settingsOf(host, name), reference && settingsOf(reference, name)];
   const settings =
     name === 'containerd'
       ? containerdSettings(own, theirs, wanted)
       : dockerSettings(
           { settings: own, flags: startCommandOf(host, 'docker').expanded, isNew },
-          { settings: theirs, flags: reference.dockerdFlags },
+          { settings: theirs ?? {}, flags: reference?.dockerdFlags ?? '' },
           cgroupDriver,
         );
   if (isDeepStrictEqual(settings, own)) return [];

@@ -58,7 +58,7 @@ export const imagePull: Rule = {
       summary: `The host lacks system images, and ${listOf(certain.map((name) => `${name} is ${registries[name]}`))}.`,
       evidence: `${reference.node.name} has, and ${host.spec.name} lacks, ${listOf(missing)}`,
       remedy: `Let the host reach and trust ${listOf(certain)} as ${reference.node.name} does, or load the images on it.`,
-      ...(peersTrust ? alignRuntime(context, target) : {}),
+      ...(peersTrust ? alignRuntime(context, target, 'settings') : {}),
     };
   },
 };

@@ -5,6 +5,7 @@ import type { HostContext } from '../../model/plan.js';
 import { unique } from '../../util/collections.js';
 import { listOf } from '../../util/text.js';
 import { bothSides, type Rule } from '../rule.js';
+import { chronyNeed, keepTime } from './time.js';
 
 // kk and kubeadm refuse a host without these, and the probes run on socat and nsenter.
 const essential = ['socat', 'conntrack', 'iptables', 'iproute', 'util-linux'];
@@ -16,13 +17,6 @@ function has(facts: Pick<HostFacts, 'commands' | 'packages'>, name: string): boo
 
 function referenceHas({ reference: { facts } }: HostContext, name: string): boolean {
   return known<unknown>(commandOf(name) ? facts.commands : facts.packages) !== undefined && has(facts, name);
-}
-
-/** Installing chrony would remove or fight the daemon that already keeps time, so only kk's own need overrides that. */
-function chronyNeed({ host, config, engine }: HostContext): 'required' | 'wanted' | undefined {
-  const kkSetsTime = engine.usesConfig && (config?.settings.ntpServers.length || config?.settings.timezone);
-  if (kkSetsTime) return 'required';
-  return known(host.facts.timeSync)?.daemon ? undefined : 'wanted';
 }
 
 const runtimePackage = /^(docker|containerd|moby|runc)/;
@@ -89,6 +83,8 @@ export const missingPackages: Rule = {
             step: { kind: 'packages', names, optional: names.filter((name) => !isRequired(name)) },
           }
         : undefined,
+      // It takes over from the daemon that kept time, with the distribution's sources.
+      foresees: missing.includes('chrony') ? [{ id: 'time-sync-off', action: keepTime(context, 'chrony') }] : [],
     };
   },
 };

@@ -1,8 +1,8 @@
 import type { ClusterNode } from '../../model/cluster.js';
 import { known, need, UnknownFact } from '../../model/fact.js';
 import type { RuntimeInstall } from '../../model/facts.js';
-import type { HostContext, RuntimeName } from '../../model/plan.js';
-import type { Problem } from '../../model/problem.js';
+import type { Action, HostContext, RuntimeName, RuntimeStep } from '../../model/plan.js';
+import type { Fix } from '../../model/problem.js';
 import { listOf } from '../../util/text.js';
 import { sameVersion } from '../../util/versions.js';
 
@@ -68,21 +68,50 @@ export function riskOf({ operatorData, name }: RuntimeTarget): string {
   return ` That would disturb ${listOf(operatorData, 4)}, so nodejoin does it only when asked.`;
 }
 
-/** Every runtime finding shares this one action, so the runtime restarts once. */
-export function alignRuntime(context: HostContext, target: RuntimeTarget): Pick<Problem, 'action' | 'optIn'> {
-  const { name, installed, cgroupDriver, operatorData } = target;
-  const keeps = installed && isAccepted(target, installed.version);
-  const version = keeps ? installed.version : target.version;
-  const settings = `the ${cgroupDriver} cgroup driver and ${context.reference.node.name}'s registry settings`;
-  const change = installed
-    ? `Replace ${name} ${installed.version} with ${version}, with`
-    : `Install ${name} ${version} with`;
+export function runtimeAction(step: RuntimeStep): Action {
+  const { name, installed, version, cgroupDriver, settingsOf } = step;
+  const gets = [cgroupDriver && `the ${cgroupDriver} cgroup driver`, settingsOf && `${settingsOf}'s registry settings`];
+  const also = gets.filter(Boolean).join(' and ');
+  const replaces = installed && version;
+  const change = replaces
+    ? `Replace ${name} ${installed} with ${version}`
+    : installed
+      ? `Restart ${name}`
+      : `Install ${name} ${version}`;
+  const summary = also ? `${change}${replaces ? ',' : ''} with ${also}` : change;
+  return { id: installed ? 'align-runtime' : 'install-runtime', summary, step };
+}
+
+/** One aspect of the action that all runtime findings share, so that the runtime restarts once. A new one gets them all. */
+export function alignRuntime(
+  context: HostContext,
+  target: RuntimeTarget,
+  aspect?: 'version' | 'driver' | 'settings',
+): Fix {
+  const { name, installed, version, cgroupDriver, operatorData } = target;
+  const aspects = {
+    version: { version },
+    driver: { cgroupDriver },
+    settings: { settingsOf: context.reference.node.name },
+  };
+  const part = (change: Partial<RuntimeStep> | undefined): Action =>
+    runtimeAction({
+      kind: 'runtime',
+      name,
+      ...(installed && { installed: installed.version }),
+      ...(operatorData?.length && { mayDisturb: operatorData }),
+      ...change,
+    });
+  const optIn = riskOf(target) !== '';
+  if (!installed) return { optIn, action: part({ version, cgroupDriver, ...aspects.settings }) };
   return {
-    optIn: riskOf(target) !== '',
-    action: {
-      id: installed ? 'align-runtime' : 'install-runtime',
-      summary: `${keeps ? `Restart ${name} with` : change} ${settings}`,
-      step: { kind: 'runtime', name, version, cgroupDriver, ...(operatorData?.length && { mayDisturb: operatorData }) },
-    },
+    optIn,
+    action: part(aspect && aspects[aspect]),
+    entails: ['runtime-stopped', ...(aspect === 'settings' ? (['runtime-preinstalled'] as const) : [])],
+    // Another version has other defaults, and a daemon that was stopped has not shown its own.
+    foresees: [
+      { id: 'cgroup-driver-mismatch', action: part(aspects.driver) },
+      { id: 'runtime-preinstalled', action: part(aspects.settings) },
+    ],
   };
 }

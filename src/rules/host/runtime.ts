@@ -75,7 +75,7 @@ const runtimeVersionMismatch: Rule = {
       return { ...finding, remedy: `Set cri.${target.name}_version to ${target.version} in kk's config.` };
     }
     const remedy = `Install ${target.name} ${target.version} on the host.${riskOf(target)}`;
-    return { ...finding, remedy, ...alignRuntime(context, target) };
+    return { ...finding, remedy, ...alignRuntime(context, target, 'version') };
   },
 };
 
@@ -116,7 +116,7 @@ const cgroupDriverMismatch: Rule = {
         (harmless ? `; ${label} would set this one kubelet to match.` : '.'),
       evidence: `${bothSides(context, installed.cgroupDriver, peers)}; kubelet-config: ${context.cluster.kubelet.cgroupDriver ?? 'not set'}`,
       remedy: `Set ${name}'s driver to ${cgroupDriver} and restart it.${riskOf(target)}`,
-      ...alignRuntime(context, target),
+      ...alignRuntime(context, target, 'driver'),
     };
   },
 };
@@ -145,7 +145,7 @@ function awaitsRestart(context: HostContext, target: RuntimeTarget): ProblemDeta
     summary: `An earlier run changed ${target.name}, and was cut off before it restarted it.`,
     evidence: `${context.host.spec.name} has ${restartPendingFile}`,
     remedy: `Restart ${target.name}, and remove that file.${risk}`,
-    ...alignRuntime(context, target),
+    ...alignRuntime(context, target, 'settings'),
     optIn: risk !== '',
   };
 }
@@ -167,7 +167,7 @@ const runtimePreinstalled: Rule = {
         : `${target.name} is not set up like the peers', and the join leaves an installed runtime as it is.`,
       evidence: `${peer} has, and ${context.host.spec.name} lacks, ${listOf(lacks)}`,
       remedy: `Give ${target.name} the settings that it has on ${peer}, and restart it.${riskOf(target)}`,
-      ...alignRuntime(context, target),
+      ...alignRuntime(context, target, 'settings'),
     };
   },
 };

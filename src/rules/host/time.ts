@@ -1,6 +1,7 @@
 import { known, need, UnknownFact } from '../../model/fact.js';
 import type { TimeSyncFacts } from '../../model/facts.js';
 import type { Action, HostContext, Peer } from '../../model/plan.js';
+import type { Fix } from '../../model/problem.js';
 import { isLoopback } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
 import { bothSides, type Rule } from '../rule.js';
@@ -30,8 +31,25 @@ function wantedSources({ playbook, reference, controlPlane }: HostContext): Sour
   return [...inSync, ...peers].map(sourcesOf).find((sources) => sources.length > 0) ?? [];
 }
 
-function syncTime(context: HostContext): Action {
-  const daemon = known(context.host.facts.timeSync)?.daemon ?? 'chrony';
+/** Installing chrony would remove or fight the daemon that already keeps time, so only kk's own need overrides that. */
+export function chronyNeed({ host, config, engine }: HostContext): 'required' | 'wanted' | undefined {
+  const kkSetsTime = engine.usesConfig && (config?.settings.ntpServers.length || config?.settings.timezone);
+  if (kkSetsTime) return 'required';
+  return known(host.facts.timeSync)?.daemon ? undefined : 'wanted';
+}
+
+/** Starting the daemon also sets the clock, so it mends both findings or neither. */
+function syncTime(context: HostContext): Fix {
+  const { timeSync, commands } = context.host.facts;
+  const getsChrony = chronyNeed(context) && !known(commands)?.chronyd;
+  const daemon = getsChrony ? 'chrony' : (need(timeSync).daemon ?? 'chrony');
+  return {
+    action: keepTime(context, daemon),
+    entails: ['time-sync-off', 'clock-skew', ...(getsChrony ? (['missing-packages'] as const) : [])],
+  };
+}
+
+export function keepTime(context: HostContext, daemon: string): Action {
   const sources = wantedSources(context);
   const lines = sources.map(({ kind, address }) => `${kind} ${address}`);
   return {
@@ -61,7 +79,7 @@ const timeSyncOff: Rule = {
       summary: sync.daemon ? `${sync.daemon} ${fault}, so the clock will drift.` : 'Nothing keeps the clock in sync.',
       evidence: bothSides(context, described(sync) ?? '', described(known(context.reference.facts.timeSync))),
       remedy: `Enable ${sync.daemon ?? 'chrony'} with the cluster's time servers, and let UDP 123 through to them.`,
-      action: syncTime(context),
+      ...syncTime(context),
     };
   },
 };
@@ -103,7 +121,7 @@ const clockSkew: Rule = {
         : hasSource
           ? "Sync the host with the control plane's time servers; certificates are judged by this clock."
           : `No node is in sync with a time server. Set the host's clock to ${name}'s, or name a server in the playbook's pin.timeServers.`,
-      action: theirFault || !hasSource ? undefined : syncTime(context),
+      ...(hasSource && !theirFault && sync && syncTime(context)),
     };
   },
 };

@@ -2,6 +2,7 @@
 import { describe, expect, it } from 'vitest';
 import { clean, retireKubelet } from '../../../src/leftovers/clean.js';
 import { judgeLeftovers } from '../../../src/leftovers/judge.js';
+import { firstAction } from '../../support/actions.js';
 import { candidate, clusterSnapshot } from '../../support/facts.js';
 import { idle, leftoverFacts, standIn } from '../../support/host-scripts.js';
 import { canSandbox, sandbox } from '../../support/sandbox.js';
@@ -17,7 +18,7 @@ const oldKubelet = files(
 
 async function plan(host) {
   const facts = await leftoverFacts(host);
-  return judgeLeftovers(candidate('host-d', facts), clusterSnapshot()).problems[0]?.action.step.leftovers ?? [];
+  return firstAction(judgeLeftovers(candidate('host-d', facts), clusterSnapshot()).problems)?.step.leftovers ?? [];
 }
 
 async function hostWith(script) {

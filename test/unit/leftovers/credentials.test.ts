@@ -11,6 +11,7 @@ import { removeAdminKubeconfigs } from '../../../src/leftovers/admin-kubeconfig.
 import { retireKubelet } from '../../../src/leftovers/clean.js';
 import { removeCredentials } from '../../../src/leftovers/credentials.js';
 import { judgeLeftovers } from '../../../src/leftovers/judge.js';
+import { firstAction } from '../../support/actions.js';
 import { candidate, clusterSnapshot } from '../../support/facts.js';
 import { leftoverFacts, put, standIn } from '../../support/host-scripts.js';
 import { canSandbox, sandbox } from '../../support/sandbox.js';
@@ -160,7 +161,7 @@ describe.runIf(canSandbox('openssl', 'getent', 'ip'))('credentials', () => {
     const cluster = { ...clusterSnapshot(), caCertificate: ours.ca };
     const cleanUntilCut = async (owner) => {
       const host = await newHost(nodeFiles(owner));
-      const [{ action }] = judgeLeftovers(candidate('host-d', await leftoverFacts(host)), cluster).problems;
+      const action = firstAction(judgeLeftovers(candidate('host-d', await leftoverFacts(host)), cluster).problems);
       const run = async (script, options) => {
         const result = await host.run(script, options);
         if (/^backup /m.test(result.stdout)) throw new Error('cut');
@@ -182,7 +183,7 @@ describe.runIf(canSandbox('openssl', 'getent', 'ip'))('credentials', () => {
     const host = await newHost(files());
     const cluster = { ...clusterSnapshot(), caCertificate: ours.ca };
     const judge = async () => judgeLeftovers(candidate('host-d', await leftoverFacts(host)), cluster).problems;
-    const [{ action }] = await judge();
+    const action = firstAction(await judge());
     expect(action.items.join()).toMatch(item);
     const session = { cluster, run: { id: 'r' }, shell: async () => host } as any;
     await applyAction(session, candidate('host-d'), {} as any, action, () => {});

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { leftoversSection } from '../../../src/leftovers/facts.js';
 import { judgeLeftovers } from '../../../src/leftovers/judge.js';
+import { firstAction } from '../../support/actions.js';
 import { candidate, clusterSnapshot, link, route } from '../../support/facts.js';
 import { joined, mount, paths } from './hosts.js';
 
@@ -10,7 +11,7 @@ const ids = (facts, ...rest) =>
   judge(facts, ...rest)
     .problems.map(({ id }) => id)
     .sort();
-const action = (facts) => judge(facts).problems.find((problem) => problem.action)?.action;
+const action = (facts) => firstAction(judge(facts).problems);
 const items = (facts) => action(facts)?.items ?? [];
 
 const virtual = (name, kind, ...addresses) => link(name, { kind, addresses });
@@ -47,11 +48,11 @@ describe('what is found', () => {
     expect(items(facts)).toHaveLength(1);
   });
 
-  it('gives all findings one action', () => {
+  it('gives each finding its own part of one action', () => {
     const { problems } = judge({ ...network([bridge]), ...config('10-flannel.conflist', 'flannel') });
     expect(problems).toHaveLength(2);
-    expect(problems[0].action).toBe(problems[1].action);
-    expect(problems[0].action).toMatchObject({
+    expect(problems.map(({ action }) => action.items.length)).toEqual([1, 1]);
+    expect(firstAction(problems)).toMatchObject({
       id: 'clean-leftovers',
       items: ['link cni0 (10.244.3.1/24)', '/etc/cni/net.d/10-flannel.conflist'],
     });

@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { afterFixing, decide } from '../../../src/plan/policy.js';
 
 const problem = (id, more = {}) => ({ id, severity: 'error', summary: id, evidence: '', remedy: '', ...more });
-const action = (id, kind = 'script') => ({ id, summary: id, step: { kind } });
+const action = (id, kind = 'script') => ({ id, summary: id, step: { kind, leftovers: [] } });
 const under = (policy, ...problems) => decide(problems, { fix: [], skip: [], noFix: false, severity: {}, ...policy });
 const swap = problem('swap-on', { action: action('swap-off') });
 const optIn = problem('proxy-env', { action: action('no-proxy'), optIn: true });
@@ -65,7 +65,7 @@ describe('the policy', () => {
       problem('b', { action: clean }),
       problem('c', { action: clean }),
     );
-    expect(actions.map(({ id }) => id)).toEqual(['clean', 'delete', 'swap-off']);
+    expect(actions.map(({ id }) => id)).toEqual(['clean-leftovers', 'delete', 'swap-off']);
   });
 
   it('calls a fix done only when a fresh look no longer finds the fault', () => {

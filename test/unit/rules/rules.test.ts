@@ -98,6 +98,7 @@ test('a stock CentOS 7 host is fixable, in an order that works', () => {
     name: 'docker',
     version: '19.3.8',
     cgroupDriver: 'systemd',
+    settingsOf: 'host-b',
   });
 });
 
