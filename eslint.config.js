@@ -1,7 +1,43 @@
+import { dirname, join, relative, resolve, sep } from 'node:path';
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import tseslint from 'typescript-eslint';
+
+// What is in src/, from the bottom up. Each imports only from those before it.
+const floors = [
+  ...['package-root', 'findings', 'model', 'util'],
+  ...['ssh', 'transfer', 'yaml', 'settings', 'kubekey-config'],
+  ...['firewall', 'cni', 'cluster', 'host', 'leftovers', 'rules'],
+  ...['placement', 'reachability', 'verify', 'removal', 'plan', 'engines', 'expansion'],
+  ...['report', 'workflow', 'commands', 'cli'],
+];
+
+const floorOf = (path) =>
+  relative(join(import.meta.dirname, 'src'), path)
+    .split(sep)[0]
+    .replace(/\.[jt]s$/, '');
+
+const floorsRule = {
+  create({ filename, report }) {
+    const own = floorOf(filename);
+    if (!floors.includes(own)) {
+      return {
+        Program: (node) => report({ node, message: `Give ${own} a place among the floors in eslint.config.js.` }),
+      };
+    }
+    return {
+      'ImportDeclaration, ImportExpression, TSImportType, ExportAllDeclaration, ExportNamedDeclaration[source]'(node) {
+        const path = node.source.value;
+        if (typeof path !== 'string') return report({ node, message: 'Name the module in a plain string.' });
+        if (!path.startsWith('.')) return;
+        const other = floorOf(resolve(dirname(filename), path));
+        if (floors.slice(0, floors.indexOf(own) + 1).includes(other)) return;
+        report({ node, message: `${own} may not import from ${other}, which is not below it.` });
+      },
+    };
+  },
+};
 
 export default defineConfig(
   { ignores: ['dist'] },
@@ -13,7 +49,9 @@ export default defineConfig(
     files: ['src/**/*.ts'],
     extends: [tseslint.configs.recommendedTypeChecked],
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname } },
+    plugins: { nodejoin: { rules: { floors: floorsRule } } },
     rules: {
+      'nodejoin/floors': 'error',
       '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
     },

@@ -18,19 +18,18 @@ const shared = {
   metafile: true,
 };
 
+/** Leaves an import to another of the builds. */
+function apart(filter, path) {
+  return { name: 'apart', setup: ({ onResolve }) => onResolve({ filter }, () => ({ path, external: true })) };
+}
+
 // The argument parser is CommonJS, since Node's loader of ES modules would add a fifth to the time of --help.
 const parser = build({
   ...shared,
   entryPoints: ['src/cli/main.ts'],
   format: 'cjs',
   define: { 'import.meta.dirname': '__dirname' },
-  plugins: [
-    {
-      name: 'runner-apart',
-      setup: ({ onResolve }) =>
-        onResolve({ filter: /^\.\/execute\.js$/ }, () => ({ path: './execute.mjs', external: true })),
-    },
-  ],
+  plugins: [apart(/^\.\/execute\.js$/, './execute.mjs')],
 });
 
 const runner = build({
@@ -45,10 +44,14 @@ const runner = build({
   banner: {
     js: "import { createRequire as requireFor } from 'node:module'; const require = requireFor(import.meta.url);",
   },
+  plugins: [apart(/^jschardet$/, './detector.js')],
   define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
 });
 
-const metafiles = (await Promise.all([parser, runner])).map(({ metafile }) => metafile);
+// Only a file that is not UTF-8 needs it, and it is a megabyte to parse.
+const detector = build({ ...shared, entryPoints: { detector: 'jschardet' }, format: 'cjs' });
+
+const metafiles = (await Promise.all([parser, runner, detector])).map(({ metafile }) => metafile);
 for (const file of readdirSync(join(root, 'dist'))) {
   if (!metafiles.some(({ outputs }) => `dist/${file}` in outputs)) rmSync(join(root, 'dist', file));
 }

@@ -1,16 +1,11 @@
 import { lstatSync, lutimes, readlinkSync, realpathSync, rmSync, symlinkSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { errnoOf, explained, invalidInput, messageOf } from '../model/errors.js';
+import { attempt } from '../util/attempt.js';
 import { busy, diedHere, parseHolder, type Holder } from './holder.js';
 import { lockSeconds, renewEveryMs } from './lease.js';
 
-function targetOf(lock: string): string | undefined {
-  try {
-    return readlinkSync(lock);
-  } catch {
-    return undefined;
-  }
-}
+const targetOf = (lock: string): string | undefined => attempt(() => readlinkSync(lock));
 
 function clearIfDead(lock: string, file: string): void {
   const holder = parseHolder(targetOf(lock));

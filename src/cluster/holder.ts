@@ -1,7 +1,9 @@
 // Who holds a lock, and whether that process is provably gone.
-import { readFileSync, readlinkSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { NodejoinError } from '../model/errors.js';
+import { attempt, jsonOf } from '../util/attempt.js';
+import { ownNamespace } from '../util/own-namespace.js';
 
 export interface Holder {
   /** For people: the run, its machine and its process. */
@@ -13,25 +15,9 @@ export interface Holder {
   started: string;
 }
 
-function readOr(read: () => string): string {
-  try {
-    return read();
-  } catch {
-    return '';
-  }
-}
-
-function processSpace(): string {
-  return readOr(
-    () => `${readFileSync('/proc/sys/kernel/random/boot_id', 'utf8').trim()} ${readlinkSync('/proc/self/ns/pid')}`,
-  );
-}
-
 /** Empty for a process that has ended, even if its parent has not reaped it. */
 function startOf(pid: number): string {
-  const fields = readOr(() => readFileSync(`/proc/${pid}/stat`, 'utf8'))
-    .replace(/^.*\) /s, '')
-    .split(' ');
+  const fields = (attempt(() => readFileSync(`/proc/${pid}/stat`, 'utf8')) ?? '').replace(/^.*\) /s, '').split(' ');
   return fields[0] === 'Z' ? '' : (fields[19] ?? '');
 }
 
@@ -39,23 +25,19 @@ export function thisHolder(runId: string): Holder {
   const { pid } = process;
   return {
     name: `run ${runId} on ${hostname()}, pid ${pid}`,
-    processSpace: processSpace(),
+    processSpace: ownNamespace('pid') ?? '',
     pid,
     started: startOf(pid),
   };
 }
 
 export function parseHolder(text: string | undefined): Holder | undefined {
-  try {
-    const holder = JSON.parse(text ?? '') as Holder;
-    return typeof holder.name === 'string' && Number.isInteger(holder.pid) ? holder : undefined;
-  } catch {
-    return undefined;
-  }
+  const holder = jsonOf<Holder>(text);
+  return typeof holder?.name === 'string' && Number.isInteger(holder.pid) ? holder : undefined;
 }
 
 export function diedHere(holder: Holder | undefined): boolean {
-  if (!holder?.processSpace || holder.processSpace !== processSpace()) return false;
+  if (!holder?.processSpace || holder.processSpace !== ownNamespace('pid')) return false;
   return startOf(holder.pid) !== holder.started;
 }
 

@@ -2,9 +2,10 @@ import { createInterface } from 'node:readline';
 import { PassThrough } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { FindingId } from '../findings/catalogue.js';
-import { hasCode, NodejoinError } from '../model/errors.js';
+import { hasCode, NodejoinError, unless } from '../model/errors.js';
 import type { KubeApi, Selectors } from '../model/kube-api.js';
 import type { RunOptions, RunResult, Shell } from '../model/shell.js';
+import { jsonOf } from '../util/attempt.js';
 import { linesOf } from '../util/text.js';
 import kubectlScript from './kubectl.sh';
 import type { ApiProxy, Method } from './proxy.js';
@@ -23,42 +24,33 @@ interface Collection<T> extends KubeObject {
   items?: T[] | null;
 }
 
-const refusals: [RegExp, FindingId, string][] = [
-  [/\((AlreadyExists|Conflict)\)/, 'api-conflict', 'Something else changed it. Run the same command again.'],
-  [/\(NotFound\)/, 'api-not-found', 'Something else removed it. Run the same command again.'],
-  [
-    /\((Forbidden|Unauthorized)\)|must be logged in/,
-    'api-forbidden',
-    "Check the kubeconfig's rights and the cluster's admission rules.",
-  ],
-  [/\((Invalid|BadRequest)\)|is invalid/, 'api-invalid', 'Correct the value that the message names.'],
-  [
-    /certificate has expired/,
-    'cluster-certs-expired',
-    'Run `kubeadm certs check-expiration` on the control plane, and renew.',
-  ],
-  [/kubectl: (command )?not found/, 'kubectl-missing', 'Install kubectl there, in /usr/local/bin.'],
-  [
-    /Error from server(?! \((Timeout|ServiceUnavailable|TooManyRequests))/,
-    'api-error',
-    "Look at the API server's log.",
-  ],
+const remedies: Partial<Record<FindingId, string>> = {
+  'api-conflict': 'Something else changed it. Run the same command again.',
+  'api-not-found': 'Something else removed it. Run the same command again.',
+  'api-forbidden': "Check the kubeconfig's rights and the cluster's admission rules.",
+  'api-invalid': 'Correct the value that the message names.',
+  'api-error': "Look at the API server's log.",
+  'cluster-certs-expired': 'Run `kubeadm certs check-expiration` on the control plane, and renew.',
+  'kubectl-missing': 'Install kubectl there, in /usr/local/bin.',
+};
+
+// Each code with its HTTP statuses, and with the words of a kubectl, which shows no status.
+const codes: [code: FindingId, statuses: number[], said: RegExp][] = [
+  ['api-conflict', [409], /\((AlreadyExists|Conflict)\)/],
+  ['api-not-found', [404], /\(NotFound\)/],
+  ['api-forbidden', [401, 403], /\((Forbidden|Unauthorized)\)|must be logged in/],
+  ['api-invalid', [400, 422], /\((Invalid|BadRequest)\)|^The .* is invalid/m],
+  ['api-unreachable', [0, 503, 504], /Error from server \((Timeout|ServiceUnavailable|TooManyRequests)/],
+  ['api-error', [], /Error from server/],
+  ['cluster-certs-expired', [], /certificate has expired/],
+  ['kubectl-missing', [], /kubectl: (command )?not found/],
 ];
 
-function failureOf(machine: string, path: string, { stderr, code }: RunResult): NodejoinError {
-  const cause = linesOf(stderr).at(-1) ?? `kubectl exited with ${code}`;
-  const [, id, remedy] = refusals.find(([pattern]) => pattern.test(stderr)) ?? [];
-  return new NodejoinError(`kubectl on ${machine} failed for ${path.replace(/\?.*/, '')}: ${cause}`, {
-    code: id ?? 'api-unreachable',
-    remedy: remedy ?? `Check that \`kubectl get nodes\` works on ${machine}, then run the same command again.`,
-  });
-}
-
 function withQuery(path: string, parameters: Record<string, string | number | undefined>): string {
-  const query = Object.entries(parameters)
-    .filter(([, value]) => value !== undefined)
-    .map(([key, value]) => `${key}=${encodeURIComponent(String(value))}`);
-  return query.length === 0 ? path : `${path}${path.includes('?') ? '&' : '?'}${query.join('&')}`;
+  const [base, given] = path.split('?');
+  const query = new URLSearchParams(given);
+  for (const [key, value] of Object.entries(parameters)) if (value !== undefined) query.set(key, String(value));
+  return query.size === 0 ? path : `${base}?${query.toString()}`;
 }
 
 /** What the proxy does not carry goes through `--raw`, which needs no discovery and so writes no cache on the host. */
@@ -69,9 +61,19 @@ export function createKubeApi(shell: Shell, kubeconfig: string, proxy?: ApiProxy
   async function request(method: Method, path: string, body?: unknown): Promise<string> {
     const stdin = body === undefined ? undefined : JSON.stringify(body);
     const args = [verbs[method], '--raw', path, `--request-timeout=${requestSeconds}s`, ...(stdin ? ['-f', '-'] : [])];
-    const result = (await proxy?.send(method, path, stdin)) ?? (await kubectl(args, { stdin }));
-    if (result.code !== 0) throw failureOf(shell.name, path, result);
-    return result.stdout;
+    const failure = (code: FindingId, cause: string): NodejoinError =>
+      new NodejoinError(`kubectl on ${shell.name} failed for ${path.replace(/\?.*/, '')}: ${cause}`, {
+        code,
+        remedy:
+          remedies[code] ?? `Check that \`kubectl get nodes\` works on ${shell.name}, then run the same command again.`,
+      });
+    const answer = await proxy?.send(method, path, stdin);
+    if (answer?.status && answer.status < 300) return answer.body;
+    if (answer) throw failure(codes.find(([, all]) => all.includes(answer.status))?.[0] ?? 'api-error', answer.body);
+    const { code, stdout, stderr } = await kubectl(args, { stdin });
+    if (code === 0) return stdout;
+    const cause = linesOf(stderr).at(-1) ?? `kubectl exited with ${code}`;
+    throw failure(codes.find(([, , said]) => said.test(stderr))?.[0] ?? 'api-unreachable', cause);
   }
 
   // Only reads are repeated: a write that got no answer may still have happened.
@@ -86,14 +88,8 @@ export function createKubeApi(shell: Shell, kubeconfig: string, proxy?: ApiProxy
     }
   }
 
-  async function get<T>(path: string): Promise<T | undefined> {
-    try {
-      return JSON.parse(await text(path)) as T;
-    } catch (error) {
-      if (hasCode(error, 'api-not-found')) return undefined;
-      throw error;
-    }
-  }
+  const get = <T>(path: string): Promise<T | undefined> =>
+    text(path).then((body) => JSON.parse(body) as T, unless('api-not-found'));
 
   /** Applies a watch's events to `items` until `done` holds or the server ends the watch. */
   async function follow<T>(
@@ -115,8 +111,9 @@ export function createKubeApi(shell: Shell, kubeconfig: string, proxy?: ApiProxy
       .finally(() => stdout.end());
     try {
       for await (const line of createInterface({ input: stdout })) {
-        const event = parseEvent<T>(line);
-        if (!event) continue;
+        const event = jsonOf<{ type: string; object: T & KubeObject }>(line);
+        // The next listing makes up for an error event, or a line that was cut off.
+        if (!event || !['ADDED', 'MODIFIED', 'DELETED'].includes(event.type)) continue;
         if (event.type === 'DELETED') items.delete(event.object.metadata?.uid);
         else items.set(event.object.metadata?.uid, event.object);
         if (done()) return;
@@ -160,21 +157,9 @@ export function createKubeApi(shell: Shell, kubeconfig: string, proxy?: ApiProxy
     replace: async <T>(path: string, object: T) => JSON.parse(await request('PUT', path, object)) as T,
     async delete(path, { uid, gracePeriodSeconds } = {}) {
       const options = { apiVersion: 'v1', kind: 'DeleteOptions', propagationPolicy: 'Background', gracePeriodSeconds };
-      try {
-        await request('DELETE', path, uid ? { ...options, preconditions: { uid } } : options);
-      } catch (error) {
-        if (!hasCode(error, 'api-not-found')) throw error;
-      }
+      await request('DELETE', path, uid ? { ...options, preconditions: { uid } } : options).catch(
+        unless('api-not-found'),
+      );
     },
   };
-}
-
-/** Undefined for an error event or a line that was cut off; the next listing makes up for it. */
-function parseEvent<T>(line: string): { type: string; object: T & KubeObject } | undefined {
-  try {
-    const event = JSON.parse(line) as { type: string; object: T & KubeObject };
-    return ['ADDED', 'MODIFIED', 'DELETED'].includes(event.type) ? event : undefined;
-  } catch {
-    return undefined;
-  }
 }

@@ -12,6 +12,7 @@ import type {
 import type { StorageClass } from 'kubernetes-types/storage/v1.js';
 import { parse } from 'yaml';
 import type { Fact } from '../model/fact.js';
+import { attempt } from '../util/attempt.js';
 
 export interface ClusterObjects {
   nodes: Node[];
@@ -35,12 +36,8 @@ export function configData(configMaps: ConfigMap[], name: string): Record<string
 
 /** Settings that a ConfigMap holds as YAML or JSON. A missing or damaged one reads as empty. */
 export function embedded<T extends object>(text: string | undefined): Partial<T> {
-  try {
-    const value: unknown = parse(text ?? '', { uniqueKeys: false, logLevel: 'error' });
-    return value && typeof value === 'object' ? value : {};
-  } catch {
-    return {};
-  }
+  const value = attempt((): unknown => parse(text ?? '', { uniqueKeys: false, logLevel: 'error' }));
+  return value && typeof value === 'object' ? value : {};
 }
 
 export function containersOf(daemonSet: DaemonSet): Container[] {

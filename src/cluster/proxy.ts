@@ -2,45 +2,32 @@
 import { request } from 'node:http';
 import { Duplex, PassThrough } from 'node:stream';
 import { text } from 'node:stream/consumers';
+import type { Status } from 'kubernetes-types/meta/v1.js';
 import pLimit from 'p-limit';
 import { messageOf } from '../model/errors.js';
-import type { RunResult, Shell } from '../model/shell.js';
+import type { Shell } from '../model/shell.js';
+import { jsonOf } from '../util/attempt.js';
 import kubectlScript from './kubectl.sh';
 import proxyScript from './proxy.sh';
 
 export type Method = 'GET' | 'POST' | 'PUT' | 'DELETE';
 
 export interface ApiProxy {
-  /** The outcome in the words of `kubectl --raw`. Undefined means that the request is for such a kubectl to make. */
-  send(method: Method, path: string, body: string | undefined): Promise<RunResult | undefined>;
+  /** Undefined means that the request is for a kubectl of its own to make. */
+  send(method: Method, path: string, body: string | undefined): Promise<Answer | undefined>;
   /** How many requests it has carried. */
   requests(): number;
 }
 
-interface Answer {
+export interface Answer {
+  /** HTTP's; 0 when the API gave no answer. */
   status: number;
+  /** The object, or else why there is none. */
   body: string;
 }
 
 /** How the proxy says that it got no connection to the API, so that the request went nowhere. */
 const neverSent = /\bdial tcp\b/;
-
-/** Undefined for an answer that is the proxy's own, not the API's. */
-function resultOf({ status, body }: Answer): RunResult | undefined {
-  const refused = (reason: string, message: string): RunResult => ({
-    code: 1,
-    stdout: '',
-    stderr: `Error from server (${reason}): ${message}`,
-  });
-  if (status < 300) return { code: 0, stdout: body, stderr: '' };
-  try {
-    const { kind, reason = 'Unknown', message = '' } = JSON.parse(body) as Record<string, string | undefined>;
-    if (kind === 'Status') return refused(reason, message);
-  } catch {
-    // A kind that the cluster lacks gets a plain page.
-  }
-  return status === 404 ? refused('NotFound', body.trim()) : undefined;
-}
 
 /** The first fault ends it for the rest of the run: a kubectl of its own for each request says better what is wrong. */
 export function startProxy(shell: Shell, kubeconfig: string, timeoutMs: number): ApiProxy {
@@ -78,21 +65,23 @@ export function startProxy(shell: Shell, kubeconfig: string, timeoutMs: number):
     }).finally(() => clearTimeout(timer));
   }
 
-  async function send(method: Method, path: string, body: string | undefined): Promise<RunResult | undefined> {
+  async function send(method: Method, path: string, body: string | undefined): Promise<Answer | undefined> {
     if (ended.signal.aborted) return undefined;
     try {
-      const answer = await exchange(method, path, body);
+      const { status, body: said } = await exchange(method, path, body);
+      if (status < 300) return { status, body: said };
       // A server that is too busy has done nothing yet, and kubectl knows how long to wait.
-      if (answer.status === 429) return undefined;
-      const result = resultOf(answer);
-      if (result) return result;
-      end(new Error(answer.body.trim() || `HTTP ${answer.status}`));
+      if (status === 429) return undefined;
+      const { kind, message = said.trim() } = jsonOf<Status>(said) ?? {};
+      // A kind that the cluster lacks gets a plain page. Any other is the proxy's own, not the API's.
+      if (kind === 'Status' || status === 404) return { status, body: message };
+      end(new Error(message || `HTTP ${status}`));
     } catch (error) {
       end(error);
     }
     const cause = messageOf(ended.signal.reason);
     // A write that got no answer may still have happened.
-    return method === 'GET' || neverSent.test(cause) ? undefined : { code: 1, stdout: '', stderr: cause };
+    return method === 'GET' || neverSent.test(cause) ? undefined : { status: 0, body: cause };
   }
 
   return { send: (method, path, body) => inTurn(send, method, path, body), requests: () => requests };

@@ -5,6 +5,7 @@ import type { Marks } from '../cluster/operator-marks.js';
 import type { ClusterNode } from '../model/cluster.js';
 import { hasCode, NodejoinError } from '../model/errors.js';
 import type { KubeApi } from '../model/kube-api.js';
+import { jsonOf, attempt } from '../util/attempt.js';
 import { unique } from '../util/collections.js';
 
 export interface Failure {
@@ -76,14 +77,9 @@ function isWhole({ version, members, failures, lastSpareAt, cutOff, reliefs, rem
 function stateIn(map: ConfigMap | undefined): ExpansionState {
   const text = map?.data?.[dataKey];
   if (text === undefined) return emptyState;
-  try {
-    const stored = JSON.parse(text) as Pick<ExpansionState, 'version' | 'members' | 'failures'>;
-    // The first release had none of these three.
-    const state = { cutOff: {}, reliefs: [], removals: [], ...stored };
-    if (isWhole(state)) return state;
-  } catch {
-    // Reported below, like any other damage.
-  }
+  // The first release had none of these three.
+  const state = { cutOff: {}, reliefs: [], removals: [], ...jsonOf<object>(text) } as unknown as ExpansionState;
+  if (attempt(() => isWhole(state))) return state;
   // Starting afresh would add the very hosts that somebody took out.
   throw new NodejoinError('The ConfigMap kube-system/nodejoin is damaged, or comes from a later nodejoin.', {
     code: 'expansion-state-unreadable',
@@ -100,7 +96,7 @@ export async function updateState(
   api: KubeApi,
   edit: (state: ExpansionState) => ExpansionState,
 ): Promise<ExpansionState> {
-  for (let attempt = 1; ; attempt++) {
+  for (let tries = 1; ; tries++) {
     const map = await api.get<ConfigMap>(statePath);
     const before = stateIn(map);
     const state = edit(before);
@@ -112,7 +108,7 @@ export async function updateState(
         await api.create(collectionPath, { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'nodejoin' }, data });
       return state;
     } catch (error) {
-      if (attempt === updateAttempts || !hasCode(error, 'api-conflict', 'api-unreachable', 'connection-lost'))
+      if (tries === updateAttempts || !hasCode(error, 'api-conflict', 'api-unreachable', 'connection-lost'))
         throw error;
     }
   }

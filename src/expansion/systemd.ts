@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { invalidInput, NodejoinError } from '../model/errors.js';
+import { attempt } from '../util/attempt.js';
 import { runLocal } from '../util/local-process.js';
 import { overwrite } from '../util/overwrite.js';
 import { keepAssignments } from './timer-variables.js';
@@ -11,13 +12,9 @@ const unitFolder = '/etc/systemd/system';
 const plainName = 'nodejoin-expand';
 
 function firstLine(unit: string): string | undefined {
-  try {
-    const text = readFileSync(join(unitFolder, unit), 'utf8');
-    // An installation that was cut off leaves blank lines.
-    return /^\n+$/.test(text) ? undefined : text.split('\n')[0];
-  } catch {
-    return undefined;
-  }
+  const text = attempt(() => readFileSync(join(unitFolder, unit), 'utf8'));
+  // An installation that was cut off leaves blank lines.
+  return text === undefined || /^\n+$/.test(text) ? undefined : text.split('\n')[0];
 }
 
 /** The plain name, unless another inventory's timer or the operator's own unit has it. */

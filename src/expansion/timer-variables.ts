@@ -1,5 +1,6 @@
 // Every local user can read a unit and sees a command line, so an installed timer's variables have a private file.
 import { rm } from 'node:fs/promises';
+import { decodeText } from '../util/decode.js';
 import { overwrite } from '../util/overwrite.js';
 import { readInputFile } from '../yaml/read-file.js';
 
@@ -9,5 +10,5 @@ export function keepAssignments(file: string, assignments: string[]): Promise<vo
 }
 
 export function readAssignments(file: string): string[] {
-  return readInputFile(file, "the timer's variables").toString().split('\n').filter(Boolean);
+  return decodeText(readInputFile(file, "the timer's variables")).split('\n').filter(Boolean);
 }

@@ -5,6 +5,7 @@ import { errnoOf, messageOf } from '../model/errors.js';
 import type { Webhook } from '../model/settings.js';
 import { fillBody } from '../settings/body-template.js';
 import { reveal } from '../settings/secrets.js';
+import { jsonOf } from '../util/attempt.js';
 import { unique } from '../util/collections.js';
 import { overwrite } from '../util/overwrite.js';
 import { redactProse, redactValues } from '../util/secrets.js';
@@ -23,12 +24,8 @@ export function toldFile(stateFolder: string, inventoryPath: string): string {
 }
 
 async function readTold(file: string): Promise<Told> {
-  try {
-    const { troubles, owed } = JSON.parse(await readFile(file, 'utf8')) as Told;
-    return { troubles, owed: [...owed] };
-  } catch {
-    return { troubles: '', owed: [] };
-  }
+  const { troubles = '', owed } = jsonOf<Told>(await readFile(file, 'utf8').catch(() => '')) ?? {};
+  return Array.isArray(owed) ? { troubles, owed } : { troubles: '', owed: [] };
 }
 
 function troublesOf({ held, failed, errors }: ExpansionEvent): string {
@@ -39,13 +36,8 @@ function troublesOf({ held, failed, errors }: ExpansionEvent): string {
 
 function bodyOf({ body }: Webhook, event: ExpansionEvent): string {
   if (body === undefined) return JSON.stringify(event);
-  const lists = { added: event.added, held: event.held, failed: event.failed.map(({ name }) => name) };
-  return fillBody(body, {
-    ...event,
-    added: lists.added.join(', '),
-    held: lists.held.join(', '),
-    failed: lists.failed.join(', '),
-  });
+  const failed = event.failed.map(({ name }) => name).join(', ');
+  return fillBody(body, { ...event, added: event.added.join(', '), held: event.held.join(', '), failed });
 }
 
 /** What a server's reply may repeat: the address and the headers, whole or in part, and a key in the body. */

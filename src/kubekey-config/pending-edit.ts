@@ -4,7 +4,8 @@
 import { lstatSync, realpathSync } from 'node:fs';
 import { open, readFile, readlink, rm, symlink } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { errnoOf, invalidInput, messageOf, NodejoinError } from '../model/errors.js';
+import { invalidInput, messageOf, NodejoinError, unless } from '../model/errors.js';
+import { attempt } from '../util/attempt.js';
 import { overwrite } from '../util/overwrite.js';
 import { Source } from '../yaml/source.js';
 
@@ -72,23 +73,16 @@ export async function editInPlace(path: string, before: Buffer, after: Buffer, b
 }
 
 export function hasPendingEdit(path: string): boolean {
-  try {
-    return lstatSync(markOf(path)).isSymbolicLink();
-  } catch {
-    return false;
-  }
+  return attempt(() => lstatSync(markOf(path)).isSymbolicLink()) ?? false;
 }
 
 /** Completes the edit of a run that was killed. Needs the config's lock. */
 export async function finishPendingEdit(path: string): Promise<void> {
   if (!hasPendingEdit(path)) return;
   const backupPath = await readlink(markOf(path));
-  const unlessGone = (error: unknown): undefined => {
-    if (errnoOf(error) !== 'ENOENT') throw error;
-  };
   try {
     const [before, after] = await Promise.all(
-      [backupPath, newTextOf(backupPath)].map((file) => readFile(file).catch(unlessGone)),
+      [backupPath, newTextOf(backupPath)].map((file) => readFile(file).catch(unless('ENOENT'))),
     );
     if (before && after && isHalfway(await readFile(path), before, after)) await rewrite(path, after);
     await forgetEdit(path, backupPath);

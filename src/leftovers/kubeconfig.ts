@@ -1,5 +1,6 @@
 // Which entries of a kubeconfig are one cluster's. Names prove nothing: every kubeadm cluster uses the same ones.
 import { parseDocument, stringify } from 'yaml';
+import { attempt } from '../util/attempt.js';
 import { certificatesOf, fingerprintsOf, isAdmin, isIssuedBy } from '../util/certificates.js';
 
 type Fields = Partial<Record<string, unknown>>;
@@ -20,12 +21,8 @@ function fieldsOf(value: unknown): Fields {
 
 function read(text: string): Fields {
   const document = parseDocument(text, { logLevel: 'silent' });
-  try {
-    return document.errors.length === 0 ? fieldsOf(document.toJS()) : {};
-  } catch {
-    // An alias with no anchor. The error would quote the file, which holds secrets.
-    return {};
-  }
+  // An alias with no anchor throws, and the error would quote the file, which holds secrets.
+  return document.errors.length === 0 ? fieldsOf(attempt((): unknown => document.toJS())) : {};
 }
 
 function listIn(config: Fields, kind: Kind): Fields[] {

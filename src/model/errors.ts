@@ -43,6 +43,13 @@ export function hasCode(error: unknown, ...codes: FindingId[]): boolean {
   return error instanceof NodejoinError && codes.includes(error.code);
 }
 
+/** For `catch`: an error with one of these codes gives undefined, and any other is thrown on. */
+export function unless(...codes: (FindingId | 'ENOENT')[]): (error: unknown) => undefined {
+  return (error) => {
+    if (!codes.some((code) => code === errnoOf(error))) throw error;
+  };
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

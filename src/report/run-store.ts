@@ -5,6 +5,7 @@ import { homedir } from 'node:os';
 import { isAbsolute, join } from 'node:path';
 import type { Report } from '../model/report.js';
 import type { Run } from '../model/session.js';
+import { attempt, jsonOf } from '../util/attempt.js';
 import { redactProse } from '../util/secrets.js';
 
 const runName = /^(\d{4})(\d\d)(\d\d)-(\d\d)(\d\d)(\d\d)-[0-9a-f]{6}$/;
@@ -16,14 +17,6 @@ export const configBackupPrefix = 'config-before';
 export function defaultStateFolder(): string {
   const base = process.env.XDG_STATE_HOME;
   return join(base && isAbsolute(base) ? base : join(homedir(), '.local', 'state'), 'nodejoin');
-}
-
-function attempt<T>(act: () => T): T | undefined {
-  try {
-    return act();
-  } catch {
-    return undefined;
-  }
 }
 
 export function newRunId(): string {
@@ -89,8 +82,6 @@ export function latestRuns(stateFolder: string, most: number): PastRun[] {
     .map((id) => ({
       id,
       started: new Date(id.replace(runName, '$1-$2-$3T$4:$5:$6Z')),
-      report: attempt(
-        () => JSON.parse(readFileSync(join(runFolder(stateFolder, id), 'report.json'), 'utf8')) as Report,
-      ),
+      report: jsonOf<Report>(attempt(() => readFileSync(join(runFolder(stateFolder, id), 'report.json'), 'utf8'))),
     }));
 }

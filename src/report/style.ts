@@ -1,4 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
+import widthOf from 'fast-string-width';
+import { wrapAnsi } from 'fast-wrap-ansi';
 import picocolors from 'picocolors';
 
 export interface Style {
@@ -24,23 +26,18 @@ export function printable(text: string): string {
 
 /** `text` after `lead`, with later lines indented to match. */
 export function hanging(lead: string, text: string, { width }: Style): string[] {
-  const indent = stripVTControlCharacters(lead).length;
+  const indent = widthOf(lead);
   const lines = text.split('\n').flatMap((paragraph) => {
-    const wrapped: string[] = [];
-    for (const word of paragraph.split(' ')) {
-      const last = wrapped.at(-1);
-      if (last !== undefined && indent + last.length + 1 + word.length <= width)
-        wrapped[wrapped.length - 1] = `${last} ${word}`;
-      else wrapped.push(word);
-    }
-    return wrapped;
+    if (width === Infinity) return paragraph;
+    // Chinese has no spaces to break at. Elsewhere a long word is a path or an address, and stays whole to be copied.
+    const hard = /\p{Script=Han}/u.test(paragraph);
+    return wrapAnsi(paragraph, width - indent, { hard, trim: !paragraph.startsWith(' ') }).split('\n');
   });
   return lines.map((line, index) => `${index === 0 ? lead : ' '.repeat(indent)}${line}`.trimEnd());
 }
 
 /** Aligned columns. Cells may be coloured. */
 export function table(rows: string[][]): string[] {
-  const widthOf = (cell: string): number => stripVTControlCharacters(cell).length;
   const widths: number[] = [];
   for (const row of rows)
     row.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, widthOf(cell))));

@@ -1,3 +1,4 @@
+import { jsonOf } from '../util/attempt.js';
 import { closest } from '../util/suggest.js';
 import { badValue } from './values.js';
 
@@ -17,10 +18,6 @@ export function fillBody(template: string, values: Partial<BodyValues>): string 
 }
 
 export function checkBodyTemplate(template: string): void {
-  const body = fillBody(template, {});
-  try {
-    JSON.parse(body);
-  } catch {
-    throw badValue('The body is not JSON.', 'Keep each placeholder inside a string, as in {"text": "{{summary}}"}.');
-  }
+  if (jsonOf(fillBody(template, {})) !== undefined) return;
+  throw badValue('The body is not JSON.', 'Keep each placeholder inside a string, as in {"text": "{{summary}}"}.');
 }

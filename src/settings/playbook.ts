@@ -3,6 +3,7 @@ import { basename, isAbsolute, join } from 'node:path';
 import { invalidInput } from '../model/errors.js';
 import type { Hook, HookPoint, Playbook } from '../model/settings.js';
 import { packageRoot } from '../package-root.js';
+import { attempt } from '../util/attempt.js';
 import { closest } from '../util/suggest.js';
 import { listOf } from '../util/text.js';
 import { resolvePath, SettingsFile, type KeyPath } from './files.js';
@@ -14,11 +15,7 @@ import { parseDuration } from './values.js';
 const builtInFolder = join(packageRoot, 'playbooks');
 
 function kindAt(path: string): 'file' | 'folder' | undefined {
-  try {
-    return statSync(path).isDirectory() ? 'folder' : 'file';
-  } catch {
-    return undefined;
-  }
+  return attempt(() => (statSync(path).isDirectory() ? 'folder' : 'file'));
 }
 
 /** A built-in playbook's name as it is, or a file's absolute path. */

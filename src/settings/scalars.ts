@@ -1,6 +1,7 @@
 // Values that only files hold. Every scalar arrives as the text that was written, so 1.20 and 0123 stay as they are.
 import { isIP } from 'node:net';
 import type { InventoryHost } from '../model/settings.js';
+import { attempt } from '../util/attempt.js';
 import { badValue } from './values.js';
 
 export function parseFlag(text: string): boolean {
@@ -48,11 +49,8 @@ export function checkZone(zone: string): void {
   const remedy = 'Name it by region and city, as in Asia/Shanghai, or write UTC.';
   // An abbreviation is ambiguous: CST would be read as Chicago's time, not China's.
   if (!/\/|^(UTC|GMT|PRC)$/i.test(zone)) throw badValue(`"${zone}" does not name one time zone.`, remedy);
-  try {
-    new Intl.DateTimeFormat('en', { timeZone: zone });
-  } catch {
-    throw badValue(`"${zone}" is not a time zone.`, remedy);
-  }
+  if (attempt(() => new Intl.DateTimeFormat('en', { timeZone: zone }))) return;
+  throw badValue(`"${zone}" is not a time zone.`, remedy);
 }
 
 const moment =

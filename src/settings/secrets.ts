@@ -1,9 +1,9 @@
 import { invalidInput } from '../model/errors.js';
 import type { SecretRef, Variables } from '../model/settings.js';
+import { decodeText } from '../util/decode.js';
 import { rememberSecret } from '../util/secrets.js';
 import { secretsOfVariable, secretsWithin } from '../util/spot-secrets.js';
 import { readInputFile } from '../yaml/read-file.js';
-import { decodeText } from '../yaml/source.js';
 import type { SettingsFile } from './files.js';
 
 /** A secret's value. A file's final line ending is not part of it. */

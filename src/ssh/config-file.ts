@@ -3,6 +3,8 @@ import { homedir, userInfo } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
 import { glob, LineType, parse, type Directive, type Line, type Match } from 'ssh-config';
 import { invalidInput, messageOf } from '../model/errors.js';
+import { attempt } from '../util/attempt.js';
+import { decodeText } from '../util/decode.js';
 
 /** The words of each option that applies to a host, by lower-case name. */
 export type SshOptions = Map<string, string[]>;
@@ -14,21 +16,12 @@ export function expandHome(path: string): string {
 }
 
 export function localUser(): string {
-  try {
-    return userInfo().username;
-  } catch {
-    return process.env.USER ?? 'root';
-  }
+  return attempt(() => userInfo().username) ?? process.env.USER ?? 'root';
 }
 
 /** Empty for a file that cannot be read, which is how OpenSSH treats its optional files. */
 export function readOptional(path: string): string {
-  try {
-    const bytes = readFileSync(path);
-    return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? 'utf-16le' : 'utf-8').decode(bytes);
-  } catch {
-    return '';
-  }
+  return decodeText(attempt(() => readFileSync(path)) ?? Buffer.alloc(0));
 }
 
 function wordsOf(value: Directive['value']): string[] {
@@ -37,19 +30,16 @@ function wordsOf(value: Directive['value']): string[] {
 
 function filesMatching(pattern: string): string[] {
   if (!/[*?]/.test(pattern)) return [pattern];
-  return filesMatching(dirname(pattern)).flatMap((folder) => {
-    try {
-      const names = readdirSync(folder).filter((name) => !name.startsWith('.') && glob(basename(pattern), name));
-      return names.sort().map((name) => join(folder, name));
-    } catch {
-      return [];
-    }
-  });
+  return filesMatching(dirname(pattern)).flatMap((folder) =>
+    (attempt(() => readdirSync(folder).sort()) ?? [])
+      .filter((name) => !name.startsWith('.') && glob(basename(pattern), name))
+      .map((name) => join(folder, name)),
+  );
 }
 
 function parseFile(path: string): Line[] {
   try {
-    return parse(readOptional(path).replaceAll('\r\n', '\n'));
+    return parse(readOptional(path));
   } catch (error) {
     throw invalidInput(`${path} cannot be read as an SSH config: ${messageOf(error)}`, {
       code: 'ssh-config-invalid',

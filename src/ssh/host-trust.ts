@@ -1,5 +1,6 @@
 // Two degrees of trust. A new key is good for a login that gives nothing away; other machines' password needs more.
 import { NodejoinError } from '../model/errors.js';
+import { isYes } from '../util/text.js';
 import { fingerprintOf, judgeHostKey, recordHostKey, unknownHostKey, type KnownKey } from './known-hosts.js';
 import type { Prompt } from './operator.js';
 import type { Target } from './target.js';
@@ -77,7 +78,7 @@ export async function admitHostKey(
   const fingerprint = fingerprintOf(key);
   const isConfirmed = (): boolean => confirmed.get(fingerprint) === true;
   const agrees = async (question: string): Promise<boolean> =>
-    /^y(es)?$/i.test((await ask?.(`${question} [y/N] `, { secret: false }))?.trim() ?? '');
+    isYes(await ask?.(`${question} [y/N] `, { secret: false }));
   const record = (): void => {
     const { entry, files } = hostKeys;
     const type = fingerprint.split(' ')[0] ?? '';

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { constants } from 'node:os';
 import type { Writable } from 'node:stream';
 import type { RunOptions, RunResult, Shell } from '../model/shell.js';
+import { attempt } from '../util/attempt.js';
 import { feed, programOf, watchLimits, watchStreams } from './script.js';
 
 const name = 'the bastion';
@@ -20,11 +21,8 @@ function runLocally(script: string, options: RunOptions = {}): Promise<RunResult
     const giveUp = (reason: Error): void => {
       for (const stopWatching of watchers) stopWatching();
       for (const stream of child.stdio) stream?.destroy();
-      try {
-        if (child.pid) process.kill(-child.pid);
-      } catch {
-        // It has ended by itself.
-      }
+      // It may have ended by itself.
+      attempt(() => child.pid && process.kill(-child.pid));
       child.unref();
       reject(reason);
     };

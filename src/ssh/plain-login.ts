@@ -109,15 +109,13 @@ export async function probePlainLogin(
   open?: OpenLine,
 ): Promise<NodejoinError | undefined> {
   const done = new AbortController();
-  const onClosing = (): void => done.abort(context.closing.reason);
-  context.closing.addEventListener('abort', onClosing);
   let connection: Connection | undefined;
   try {
     const target = plainTargetOf({ ...login, ...(open && { passwordBorrowed: isBorrowed(open) }) });
     connection =
       open && hasProved(open, target)
         ? open.connection
-        : await connect(target, undefined, { ...context, closing: done.signal });
+        : await connect(target, undefined, { ...context, closing: AbortSignal.any([context.closing, done.signal]) });
     // kk offers its password first, even where a key would do.
     await clearPassword(target, connection.hostKey);
     return noiseIn(await trySudo(connection.client, target, sudoId), target);
@@ -128,7 +126,6 @@ export async function probePlainLogin(
     if (hasCode(error, 'ssh-unreachable') && open && hasSameWay(open, login)) throw error;
     return explained(error);
   } finally {
-    context.closing.removeEventListener('abort', onClosing);
     done.abort();
   }
 }

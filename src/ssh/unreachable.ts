@@ -3,8 +3,8 @@ import type { Target } from './target.js';
 
 function causeOf(target: Target, error: unknown): [cause: string, remedy: string] {
   const { address, port } = target.login;
-  // A jump host reports the same faults in words.
-  const text = `${errnoOf(error) ?? ''} ${messageOf(error)}`;
+  // A jump host and ssh2 have only words. Where there is a code, the words hold the host's name and could mislead.
+  const text = errnoOf(error) ?? messageOf(error);
   if (/ECONNREFUSED|refused/i.test(text)) {
     return [
       'the connection was refused',

@@ -1,4 +1,5 @@
 import { createHash, X509Certificate } from 'node:crypto';
+import { attempt } from './attempt.js';
 
 function derOf(pem: string): Buffer[] {
   return [...pem.matchAll(/-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----/g)].map(([, body = '']) =>
@@ -13,13 +14,7 @@ export function fingerprintsOf(pem: string): string[] {
 
 /** Those of a PEM bundle that can be read. */
 export function certificatesOf(pem: string): X509Certificate[] {
-  return derOf(pem).flatMap((der) => {
-    try {
-      return [new X509Certificate(der)];
-    } catch {
-      return [];
-    }
-  });
+  return derOf(pem).flatMap((der) => attempt(() => new X509Certificate(der)) ?? []);
 }
 
 /** By its signature, since every kubeadm cluster's CA has the same name. */

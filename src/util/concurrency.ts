@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
 
 // Below sshd's default MaxStartups, which matters when all hosts sit behind one jump host.
@@ -11,4 +12,9 @@ export async function mapBounded<T, R>(items: readonly T[], task: (item: T) => P
     if (result.status === 'rejected') throw result.reason;
     return result.value;
   });
+}
+
+/** Sleeps, and rejects with the signal's own reason. */
+export async function pause(ms: number, signal: AbortSignal): Promise<void> {
+  await sleep(ms, undefined, { signal }).catch(() => signal.throwIfAborted());
 }

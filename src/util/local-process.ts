@@ -1,6 +1,4 @@
-import type { ChildProcess } from 'node:child_process';
-import { spawn } from 'node:child_process';
-import type { Readable } from 'node:stream';
+import type { Readable, Writable } from 'node:stream';
 import type { RunResult } from '../model/shell.js';
 import { shellWord } from './text.js';
 
@@ -35,53 +33,36 @@ export async function runLocal(command: string, args: string[], options: LocalOp
   if (options.signal?.aborted) return { code: 1, stdout: '', stderr: '', stopped: 'aborted' };
 
   const cwd = options.cwd ?? process.cwd();
-  let child: ChildProcess | undefined;
-  let stopped: LocalResult['stopped'];
-  const timers = [setTimeout(() => stop('timeout'), options.timeoutMs)];
-  const abort = (): void => stop('aborted');
-  function stop(reason: LocalResult['stopped']): void {
-    stopped ??= reason;
-    signalGroup(child, 'SIGTERM');
-    timers.push(setTimeout(() => signalGroup(child, 'SIGKILL'), graceMs));
-  }
-  function adopt(started: ChildProcess): ChildProcess {
-    child = started;
-    for (const stream of [started.stdout, started.stderr])
-      if (stream && options.onLine) eachLine(stream, options.onLine);
-    // A daemon that left the group could keep the pipes open for ever.
-    const hangUp = (): void => [started.stdout, started.stderr].forEach((stream) => stream?.destroy());
-    started.once('exit', () => timers.push(setTimeout(hangUp, graceMs)));
-    return started;
-  }
+  const timeLimit = AbortSignal.timeout(Math.ceil(options.timeoutMs));
+  const signal = AbortSignal.any([timeLimit, ...(options.signal ? [options.signal] : [])]);
+  const running = $({
+    // zx's own quoting needs bash, which takes Node's pipes for a remote login and runs ~/.bashrc.
+    shell: '/bin/sh',
+    quote: shellWord,
+    prefix: watchdog,
+    cwd,
+    env: { ...process.env, ...options.env },
+    // On it zx sends SIGTERM to the group. Its `timeout` would do the same through ps, and crash where there is none.
+    signal,
+    detached: true,
+    nothrow: true,
+    quiet: true,
+  })`exec ${command} ${args}`;
+  const { child, pid, stdin, stdout, stderr } = running;
+  if (pid && options.onLine) for (const stream of [stdout, stderr]) eachLine(stream, options.onLine);
+  const closeSoon = (...streams: (Readable | Writable)[]): void =>
+    void setTimeout(() => streams.forEach((stream) => stream.destroy()), graceMs).unref();
+  // The watchdog deals with what ignores SIGTERM.
+  const onAbort = (): void => closeSoon(stdin);
+  signal.addEventListener('abort', onAbort);
+  // A daemon that left the group could keep the pipes open for ever.
+  child?.once('exit', () => closeSoon(stdout, stderr));
 
-  options.signal?.addEventListener('abort', abort);
-  try {
-    const output = await $({
-      shell: '/bin/sh',
-      prefix: watchdog,
-      quote: shellWord,
-      cwd,
-      env: { ...process.env, ...options.env },
-      detached: true,
-      nothrow: true,
-      quiet: true,
-      spawn: ((...call: Parameters<typeof spawn>) => adopt(spawn(...call))) as typeof spawn,
-    })`exec ${command} ${args}`;
-    if (child?.pid === undefined) return { code: 127, stdout: '', stderr: `Could not start ${command} in ${cwd}.` };
-    return { code: output.exitCode ?? 1, stdout: output.stdout, stderr: output.stderr, ...(stopped && { stopped }) };
-  } finally {
-    options.signal?.removeEventListener('abort', abort);
-    timers.forEach(clearTimeout);
-  }
-}
-
-function signalGroup(child: ChildProcess | undefined, signal: NodeJS.Signals): void {
-  if (child?.pid === undefined) return;
-  try {
-    process.kill(-child.pid, signal);
-  } catch {
-    // The group has gone already.
-  }
+  const output = await running;
+  signal.removeEventListener('abort', onAbort);
+  if (!pid) return { code: 127, stdout: '', stderr: `Could not start ${command} in ${cwd}.` };
+  const result = { code: output.exitCode ?? 1, stdout: output.stdout, stderr: output.stderr };
+  return signal.aborted ? { ...result, stopped: signal.reason === timeLimit.reason ? 'timeout' : 'aborted' } : result;
 }
 
 /** Unlike readline, this leaves a lone carriage return inside its line, where it marks a redraw. */

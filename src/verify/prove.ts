@@ -1,11 +1,11 @@
 import type { Pod } from 'kubernetes-types/core/v1.js';
+import { pause } from '../util/concurrency.js';
 import { listOf } from '../util/text.js';
 import { systemPodsOf } from './node-pods.js';
 import { isProved } from './observation.js';
 import type { Subject } from './peers.js';
 import { type Round, runRound, sliceMs } from './round.js';
 import type { Verification } from './verification.js';
-import { pause } from './waiting.js';
 
 // How long one probe must keep failing before that is the answer. A DNS cache keeps a failure for 5 s.
 const settleMs = { running: 6000, starting: 20_000 };

@@ -1,10 +1,3 @@
-import { setTimeout as delay } from 'node:timers/promises';
-
-/** Sleeps, and rejects with the signal's own reason. */
-export async function pause(ms: number, signal: AbortSignal): Promise<void> {
-  await delay(ms, undefined, { signal }).catch(() => signal.throwIfAborted());
-}
-
 /** Shares one answer among all who ask while it is on its way, and for `keepMs` after. Failures are not kept. */
 export function sharedAnswers<T>(keepMs: number): (key: string, read: () => Promise<T>) => Promise<T> {
   const answers = new Map<string, { answer: Promise<T>; until: number }>();

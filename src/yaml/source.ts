@@ -1,6 +1,7 @@
-import { isUtf8 } from 'node:buffer';
+import { LineCounter } from 'yaml';
 import type { FindingId } from '../findings/catalogue.js';
 import { invalidInput, type NodejoinError } from '../model/errors.js';
+import { encodingOf, withPlainEndings } from '../util/decode.js';
 
 /** Replaces the characters from `start` up to `end`. The new text is ASCII, which every encoding here can hold. */
 export interface Splice {
@@ -9,95 +10,30 @@ export interface Splice {
   text: string;
 }
 
-type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be' | 'legacy';
-
-function sniff(bytes: Buffer): { encoding: Encoding; bom: number } {
-  const [first, second, third] = bytes;
-  if (first === 0xff && second === 0xfe) return { encoding: 'utf-16le', bom: 2 };
-  if (first === 0xfe && second === 0xff) return { encoding: 'utf-16be', bom: 2 };
-  if (first && second === 0) return { encoding: 'utf-16le', bom: 0 };
-  if (first === 0 && second) return { encoding: 'utf-16be', bom: 0 };
-  const bom = first === 0xef && second === 0xbb && third === 0xbf ? 3 : 0;
-  return { encoding: isUtf8(bytes) ? 'utf-8' : 'legacy', bom };
-}
-
-/** A file that several editors have touched can mix encodings, so each line is judged alone. */
-function encodingOfLine(line: Buffer): string {
-  if (isUtf8(line)) return 'utf-8';
-  try {
-    const text = new TextDecoder('gb18030', { fatal: true }).decode(line);
-    // An accented Latin letter and the letter after it also form a valid, though rare, GBK character.
-    const loneHighBytes = !/[\x80-\xff]{2}/.test(line.toString('latin1'));
-    return loneHighBytes && /[a-z][^\0-\x7f]/i.test(text) ? 'latin1' : 'gb18030';
-  } catch {
-    return 'latin1';
-  }
-}
-
-function byteLines(bytes: Buffer): Buffer[] {
-  return bytes
-    .toString('latin1')
-    .split(/(?<=[\r\n])/)
-    .map((line) => Buffer.from(line, 'latin1'));
-}
-
-function decodeLine(line: Buffer): string {
-  return new TextDecoder(encodingOfLine(line), { ignoreBOM: true }).decode(line);
-}
-
-function legacyByteOffset(body: Buffer, offset: number): number {
-  let [bytes, characters] = [0, 0];
-  for (const line of byteLines(body)) {
-    const { length } = decodeLine(line);
-    if (characters + length > offset) {
-      const decoder = new TextDecoder(encodingOfLine(line), { ignoreBOM: true });
-      for (let at = 0; characters < offset; at++, bytes++) {
-        characters += decoder.decode(line.subarray(at, at + 1), { stream: true }).length;
-      }
-      break;
-    }
-    bytes += line.length;
-    characters += length;
-  }
-  return bytes;
-}
-
 /** A text file as people save it (UTF-8, UTF-16, GBK or Latin-1; any line ending), editable without re-encoding it. */
 export class Source {
   /** Without the byte order mark. A lone CR reads as LF. */
   readonly text: string;
   /** The line ending that new lines get. */
   readonly eol: string;
-  private readonly encoding: Encoding;
-  private readonly bom: number;
-  private readonly decoded: string;
-  private lineStarts: number[] | undefined;
+  private readonly encoding: string;
+  private readonly markLength: number;
+  private readonly lines = new LineCounter();
 
   constructor(
     readonly path: string,
     readonly bytes: Buffer,
   ) {
-    ({ encoding: this.encoding, bom: this.bom } = sniff(bytes));
-    const body = bytes.subarray(this.bom);
-    this.decoded =
-      this.encoding === 'legacy'
-        ? byteLines(body).map(decodeLine).join('')
-        : new TextDecoder(this.encoding, { ignoreBOM: true }).decode(body);
-    this.eol = /\r\n|\n|\r/.exec(this.decoded)?.[0] ?? '\n';
-    // These keep every offset. DOS editors end a file with Ctrl-Z.
-    // eslint-disable-next-line no-control-regex
-    this.text = this.decoded.replace(/\r(?!\n)/g, '\n').replace(/\x1a$/, ' ');
+    this.encoding = encodingOf(bytes);
+    const decoded = new TextDecoder(this.encoding, { ignoreBOM: true }).decode(bytes);
+    this.markLength = decoded.startsWith('\ufeff') ? 1 : 0;
+    this.eol = /\r\n|\n|\r/.exec(decoded)?.[0] ?? '\n';
+    this.text = withPlainEndings(decoded.slice(this.markLength));
+    for (const { index } of `\n${this.text}`.matchAll(/\n/g)) this.lines.addNewLine(index);
   }
 
   lineAt(offset: number): number {
-    this.lineStarts ??= [0, ...Array.from(this.text.matchAll(/\n/g), (match) => match.index + 1)];
-    let [low, high] = [0, this.lineStarts.length];
-    while (high - low > 1) {
-      const middle = (low + high) >> 1;
-      if ((this.lineStarts[middle] ?? 0) <= offset) low = middle;
-      else high = middle;
-    }
-    return low + 1;
+    return this.lines.linePos(offset).line;
   }
 
   lineStart(offset: number): number {
@@ -123,11 +59,14 @@ export class Source {
   /** The file's bytes after the splices, in which LF stands for the file's line ending. Equal starts keep their order. */
   spliced(splices: Splice[]): Buffer {
     const parts: Buffer[] = [];
-    let [characters, bytes, copied] = [0, this.bom, 0];
+    const decoder = new TextDecoder(this.encoding, { ignoreBOM: true });
+    let [characters, bytes, copied] = [-this.markLength, 0, 0];
     const advance = (offset: number): number => {
-      if (this.encoding === 'legacy') return this.bom + legacyByteOffset(this.bytes.subarray(this.bom), offset);
-      bytes += this.encode(this.decoded.slice(characters, offset)).length;
-      characters = offset;
+      while (characters < offset && bytes < this.bytes.length) {
+        // Half of the way at a time, since a byte that ends a sequence can give two characters.
+        const piece = this.bytes.subarray(bytes, (bytes += Math.ceil((offset - characters) / 2)));
+        characters += decoder.decode(piece, { stream: true }).length;
+      }
       return bytes;
     };
     for (const { start, end, text } of splices.toSorted((a, b) => a.start - b.start || a.end - b.end)) {
@@ -141,9 +80,4 @@ export class Source {
     if (this.encoding === 'utf-16be') return Buffer.from(text, 'utf16le').swap16();
     return Buffer.from(text, this.encoding === 'utf-16le' ? 'utf16le' : 'utf8');
   }
-}
-
-/** A file's text with LF line endings, however it was saved. */
-export function decodeText(bytes: Buffer): string {
-  return new Source('', bytes).text.replaceAll('\r\n', '\n');
 }

@@ -17,6 +17,7 @@ import { judgeSetup } from './judge-setup.js';
 import { tryLogin, type LoginTrial } from './login.js';
 import type { Kk } from './options.js';
 import { scopeOf, type Scope } from './scope.js';
+import securePath from './secure-path.sh';
 import { isKk, supportedKubernetes } from './version.js';
 
 export async function check(kk: Kk, joiners: Joiner[]): Promise<EngineCheck> {
@@ -103,8 +104,7 @@ async function checkBalancer(kk: Kk, { spared }: Scope): Promise<Problem[]> {
 /** kk 4 does its work on the bastion through sudo, even as root. */
 async function checkBastionSudo(kk: Kk): Promise<Problem[]> {
   const { config, options, version } = kk;
-  const script = "grep -sq '^Defaults.*secure_path.*/usr/local/bin' /etc/sudoers || echo lacking";
-  const { code, stdout, stderr } = await runLocal('sudo', ['-nE', 'sh', '-c', script], {
+  const { code, stdout, stderr } = await runLocal('sudo', ['-nE', 'sh', '-c', securePath], {
     env: options.env,
     timeoutMs: 15_000,
   });

@@ -23,7 +23,6 @@ if ufw status 2>/dev/null | grep -q '^Status: active'; then echo firewall=ufw; f
 if [ "$(getenforce 2>/dev/null)" = Enforcing ]; then echo selinux=enforcing; fi
 if [ "$(wc -l </proc/swaps)" -gt 1 ]; then echo swap=on; fi
 if [ -e /usr/sbin/iptables-legacy ] && iptables --version 2>/dev/null | grep -q nf_tables; then echo iptables=nft; fi
-grep -sq '^Defaults.*secure_path.*/usr/local/bin' /etc/sudoers || echo securePath=lacking
 if [ -n "$zone" ] && [ "$(date +%z)" != "$(TZ=$zone date +%z)" ]; then echo timezone=other; fi
 sed -nE 's/^(server|pool)[[:space:]]+([^[:space:]]+).*/timeServer=\2/p' /etc/chrony.conf /etc/chrony/chrony.conf 2>/dev/null
 sed -n 's/^[ -]*image: */haproxy=/p' /etc/kubernetes/manifests/haproxy.yaml 2>/dev/null

@@ -2,6 +2,7 @@ import { mustRun, type Shell } from '../../model/shell.js';
 import { valuesOf } from '../../util/text.js';
 import script from './inspect.sh';
 import type { Kk } from './options.js';
+import securePath from './secure-path.sh';
 import { setUpOf } from './set-up.js';
 
 /** What kk will trip over or change on one host. */
@@ -41,7 +42,7 @@ export async function inspect(kk: Kk, shell: Shell, role: 'etcd' | 'joining' | '
   const tools = kk.version.major === 4 ? 'socat conntrack ipset ebtables chronyd ipvsadm' : 'sudo socat conntrack';
   const { timezone = '', disks } = setUpOf(kk, shell.name);
   const args = [role, tools, timezone, ...disks.map(({ device }) => device)];
-  const output = await mustRun(shell, 'see what kk would change', script, { args, timeoutMs: 30_000 });
+  const output = await mustRun(shell, 'see what kk would change', securePath + script, { args, timeoutMs: 30_000 });
   const all = (key: string): string[] => valuesOf(output, key, '=');
   const has = (key: string): boolean => all(key).length > 0;
   return {

@@ -4,6 +4,7 @@ import { privateCopy } from '../../kubekey-config/index.js';
 import type { Joiner } from '../../model/engine.js';
 import { NodejoinError } from '../../model/errors.js';
 import type { Progress } from '../../model/session.js';
+import { attempt } from '../../util/attempt.js';
 import { mapBounded } from '../../util/concurrency.js';
 import { runLocal } from '../../util/local-process.js';
 import { redact } from '../../util/secrets.js';
@@ -110,11 +111,8 @@ async function joinSettingsOn({ session }: Kk, names: string[]): Promise<string>
 }
 
 function appendToLog(file: string, line: string): void {
-  try {
-    appendFileSync(file, `${line}\n`, { mode: 0o600 });
-  } catch {
-    // A full disk is no reason to stop a join half way.
-  }
+  // A full disk is no reason to stop a join half way.
+  attempt(() => appendFileSync(file, `${line}\n`, { mode: 0o600 }));
 }
 
 // Causes that have a finding id of their own.

@@ -29,12 +29,3 @@ export function fileLinesOf(text = ''): { file: string; line: string }[] {
 export function unescapedPath(path: string): string {
   return path.replace(/\\([0-7]{3})/g, (_, octal: string) => String.fromCharCode(parseInt(octal, 8)));
 }
-
-/** Undefined for text that is not JSON, which a host's files may well hold. */
-export function jsonOf<T>(text = ''): T | undefined {
-  try {
-    return (JSON.parse(text.trim()) as T | null) ?? undefined;
-  } catch {
-    return undefined;
-  }
-}

@@ -1,5 +1,6 @@
 import type { CniConfigFile, FactSection } from '../../model/facts.js';
-import { blocksOf, jsonOf } from './blocks.js';
+import { jsonOf } from '../../util/attempt.js';
+import { blocksOf } from './blocks.js';
 import script from './cni-configs.sh';
 
 interface Plugin {

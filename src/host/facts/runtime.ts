@@ -1,10 +1,11 @@
 import { basename } from 'node:path/posix';
 import type { ClusterSnapshot } from '../../model/cluster.js';
 import type { FactSection, RuntimeFacts, RuntimeInstall } from '../../model/facts.js';
+import { jsonOf } from '../../util/attempt.js';
 import { groupBy, unique } from '../../util/collections.js';
 import { linesOf } from '../../util/text.js';
 import processes from '../processes.sh';
-import { blocksOf, jsonOf } from './blocks.js';
+import { blocksOf } from './blocks.js';
 import script from './runtime.sh';
 
 type Blocks = ReturnType<typeof blocksOf>;

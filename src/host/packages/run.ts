@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { SystemFacts } from '../../model/facts.js';
 import type { Progress } from '../../model/session.js';
 import type { Shell } from '../../model/shell.js';
 import backupScript from '../../transfer/backup.sh';
+import { pause } from '../../util/concurrency.js';
 import { wholeChange } from '../whole-change.js';
 import { lockLine } from './failure.js';
 import library from './manager.sh';
@@ -38,6 +38,6 @@ export async function runPackageScript(
     const lock = result.code === 0 ? undefined : lockLine(output);
     if (!lock || performance.now() >= deadline) return { ok: result.code === 0, output };
     progress(`Waiting for another package manager: ${lock}`);
-    await sleep(pauseMs, undefined, { signal: stop }).catch(() => stop.throwIfAborted());
+    await pause(pauseMs, stop);
   }
 }

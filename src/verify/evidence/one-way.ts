@@ -1,8 +1,8 @@
 import { mustRun } from '../../model/shell.js';
+import { pause } from '../../util/concurrency.js';
 import { familyOf } from '../../util/ip.js';
 import type { OneWay } from '../diagnosis/evidence.js';
 import type { Sandbox } from '../pods/site.js';
-import { pause } from '../waiting.js';
 import { echoPort, socketAddress } from '../wire/sockets.js';
 import counters from './counters.sh';
 

@@ -3,7 +3,7 @@ import type { Pod } from 'kubernetes-types/core/v1.js';
 import { messageOf } from '../../model/errors.js';
 import type { Session } from '../../model/session.js';
 import { unique } from '../../util/collections.js';
-import { pause } from '../waiting.js';
+import { pause } from '../../util/concurrency.js';
 import { createIn } from './create.js';
 import { probePod } from './manifest.js';
 import { type Owner, isAbandoned, ownerLabel } from './ownership.js';

@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { isIP } from 'node:net';
 import dnsPacket from 'dns-packet';
+import { attempt } from '../../util/attempt.js';
 import { linesOf } from '../../util/text.js';
 import type { Ending, Protocol } from '../observation.js';
 import { socketAddress } from './sockets.js';
@@ -39,12 +40,8 @@ export function parseResolver(text: string): Resolver {
 }
 
 function readAnswer(bytes: Buffer, id: number, name: string): Answer {
-  let packet;
-  try {
-    packet = dnsPacket.decode(bytes);
-  } catch {
-    return { name, ending: 'wrong', note: 'the answer is not DNS', addresses: [] };
-  }
+  const packet = attempt(() => dnsPacket.decode(bytes));
+  if (!packet) return { name, ending: 'wrong', note: 'the answer is not DNS', addresses: [] };
   if (packet.id !== id) return { name, ending: 'wrong', note: 'the answer is to another question', addresses: [] };
   const { rcode } = packet as { rcode?: string };
   if (rcode !== 'NOERROR' && rcode !== 'NXDOMAIN') return { name, ending: 'wrong', note: `${rcode}`, addresses: [] };

@@ -19,6 +19,9 @@ const answers = {
   '/no-such-kind': [404, '404 page not found'],
   '/taken': status(409, 'AlreadyExists', 'leases "nodejoin" already exists'),
   '/forbidden': status(403, 'Forbidden', 'exceeded quota'),
+  '/webhook': status(500, 'InternalError', 'failed calling webhook: certificate has expired'),
+  '/denied': status(400, undefined, 'admission webhook denied the request: owner (NotFound)'),
+  '/starting': status(503, 'ServiceUnavailable', 'not yet'),
   '/busy': status(429, 'TooManyRequests', 'later'),
   '/down': [500, 'dial tcp 192.0.2.11:6443: connect: connection refused'],
   '/broken': [502, 'unexpected EOF'],
@@ -76,7 +79,7 @@ describe.runIf(spawnSync('socat', ['-V']).status === 0 && existsSync('/dev/shm')
     expect(starts()).toEqual(['proxy']);
   });
 
-  it('reports refusals as kubectl does', async () => {
+  it('gives each refusal its code', async () => {
     const { api, starts } = cluster();
     expect(await api.get('/gone')).toBeUndefined();
     expect(await api.list('/no-such-kind')).toEqual([]);
@@ -86,6 +89,14 @@ describe.runIf(spawnSync('socat', ['-V']).status === 0 && existsSync('/dev/shm')
       message: expect.stringMatching(/quota/),
     });
     expect(starts()).toEqual(['proxy']);
+  });
+
+  it.each([
+    ['/webhook', 'api-error'],
+    ['/denied', 'api-invalid'],
+    ['/starting', 'api-unreachable'],
+  ])('takes the code of a refusal of %s from its status, whatever its words', async (path, code) => {
+    await expect(cluster().api.create(path, {})).rejects.toMatchObject({ code });
   });
 
   it.each(['/dies', '/hangs', '/broken'])('leaves a read of %s, and all after it, to kubectl', async (path) => {

@@ -41,6 +41,15 @@ it('ends a group that ignores SIGTERM at the time limit', async () => {
   await expect.poll(() => isRunning(Number(stdout))).toBe(false);
 });
 
+it('asks first when it is aborted, and needs no program on the PATH for that', async () => {
+  const stop = new AbortController();
+  const script = 'trap "exit 7" TERM; echo ready; /bin/sleep 60 & wait';
+  const options = { timeoutMs, env: { PATH: '/nonexistent' }, signal: stop.signal, onLine: () => stop.abort() };
+  const began = Date.now();
+  expect(await runLocal('/bin/sh', ['-c', script], options)).toMatchObject({ stopped: 'aborted', code: 7 });
+  expect(Date.now() - began).toBeLessThan(timeoutMs);
+});
+
 it('takes the whole group along when its caller gets SIGKILL, and keeps Ctrl-C from it', async () => {
   const contents = `import { runLocal } from './src/util/local-process.ts';
     process.on('SIGINT', () => console.log('interrupted'));

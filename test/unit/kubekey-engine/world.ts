@@ -132,7 +132,7 @@ export function world({
       return ok();
     }
     host.calls.push(script.includes(retireScript) ? 'retire' : args[0]);
-    if (script === inspectScript) return ok(host.inspection);
+    if (script.endsWith(inspectScript)) return ok(host.inspection);
     if (script.includes('99-nodejoin-hold.conf')) return ((host.heldBeforeKk ??= !has('runs') && args[1]), ok());
     if (env?.NODEJOIN_BACKUPS) return ((host.searchedForCredentials = args), ok());
     if (script.startsWith('cat ')) return ok(host.joinSettings);
