@@ -91,7 +91,7 @@ export const afterJoin = {
   },
   'ready-too-early': {
     severity: 'info',
-    meaning: 'A new node was Ready for over 10 s before its pods worked',
+    meaning: 'A new node was Ready for over 10 s before its pods worked; the hold covered it',
     remedy: 'None now. After a reboot, cordon the node until `nodejoin verify` passes.',
   },
   'probe-tools-missing': {

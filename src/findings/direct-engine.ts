@@ -58,7 +58,7 @@ export const directEngine = {
   'runtime-unavailable': {
     severity: 'error',
     meaning: "No package has that version, and the reference's programs do not fit",
-    remedy: "Put its rpm or deb files in the playbook's package folder, or add a repository that has that version.",
+    remedy: "Put its rpm or deb files in the playbook's packageFolder, or add a repository that has that version.",
   },
   'runtime-settings-invalid': {
     severity: 'error',

@@ -1,6 +1,7 @@
 import type { Shell } from '../model/shell.js';
 import { certificatesOf, fingerprintsOf, isIssuedBy } from '../util/certificates.js';
 import { groupBy } from '../util/collections.js';
+import { joinToken } from '../util/secrets.js';
 import {
   type CredentialFile,
   eraseFromKubeconfigs,
@@ -20,8 +21,6 @@ function isOwn({ sort, text }: CredentialFile, caCertificate: string): boolean |
   return signs.length > 0 ? signs.includes(true) : undefined;
 }
 
-const bootstrapToken = /\b[a-z0-9]{6}\.[a-z0-9]{16}\b/g;
-
 /** What does not say whose it is goes by the node's files beside it. */
 async function eraseAtSite(shell: Shell, site: string, files: CredentialFile[], ca: string): Promise<string[]> {
   const signs = files.filter(({ path }) => !path.endsWith('/.kube/config')).map((file) => isOwn(file, ca));
@@ -30,8 +29,8 @@ async function eraseAtSite(shell: Shell, site: string, files: CredentialFile[], 
   const isOwnSite = site === '' ? !isForeign : signs.includes(true);
 
   // These lose only the token, which a cluster makes anew for each join.
-  const configs = files.filter(({ sort, text }) => !isForeign && sort === 'join-config' && text.match(bootstrapToken));
-  for (const { path, text } of configs) await rewriteFile(shell, path, `${text.replace(bootstrapToken, 'removed')}\n`);
+  const configs = files.filter(({ sort, text }) => !isForeign && sort === 'join-config' && text.match(joinToken));
+  for (const { path, text } of configs) await rewriteFile(shell, path, `${text.replace(joinToken, 'removed')}\n`);
 
   const own = files.filter((file) => isOwn(file, ca) ?? isOwnSite);
   const paths = ['unsigned', 'key'].flatMap((sort) => own.filter((file) => file.sort === sort).map(({ path }) => path));

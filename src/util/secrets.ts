@@ -4,6 +4,9 @@ import { spansOf, spellingsOf, type Span, type Spellings } from './secret-spelli
 
 export const mask = '[redacted]';
 
+/** The group is the token's id, which is no secret. */
+export const joinToken = /\b([a-z0-9]{6})\.[a-z0-9]{16}\b/g;
+
 const secrets = new Map<string, Spellings>();
 
 // It starts with the words that a cluster's programs print all the time.
@@ -16,7 +19,8 @@ let shown: { text: string; words: Set<string> } | undefined;
 
 // Secrets that nodejoin never sees on their own, only inside another program's output.
 const secretPatterns: [RegExp, string][] = [
-  [/\b[a-z0-9]{6}\.[a-z0-9]{16}\b(?!\.[a-z])/g, mask],
+  // A host name can start like a token.
+  [new RegExp(`${joinToken.source}(?!\\.[a-z])`, 'g'), mask],
   [/(certificate[- ]?key[":=\s]*)[0-9a-f]{64}/gi, `$1${mask}`],
   [/-----BEGIN [A-Z ]*PRIVATE KEY-----[^]*?(-----END [A-Z ]*PRIVATE KEY-----|$)/g, mask],
   [/((?:client-key-data|token-secret)"?: *)\S+/g, `$1${mask}`],

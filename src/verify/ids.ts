@@ -2,14 +2,26 @@ import { parse } from 'node:path';
 import type { ClusterSnapshot } from '../model/cluster.js';
 import type { Playbook } from '../model/settings.js';
 
+/** From the node outwards. Holds record these ids, so they never change. */
+const builtInProbes = [
+  ...(['node-ready', 'system-pods', 'kubelet-port', 'forwarding'] as const),
+  ...(['pod-start', 'pod-address', 'pod-outbound', 'pod-inbound', 'pod-mtu', 'service-ip', 'service-api'] as const),
+  ...(['dns-pods', 'dns-service', 'dns-cache', 'dns-resolver', 'dns-uncached', 'dns-outside', 'dns-search'] as const),
+  'registries',
+] as const;
+
+type PlaybookKind = 'name' | 'url' | 'path' | 'job';
+
+export type ProbeId = (typeof builtInProbes)[number] | `${PlaybookKind}:${string}`;
+
 interface Entry<T> {
-  id: string;
+  id: ProbeId;
   value: T;
 }
 
 /** Each entry gets its short name, or its long one where two would clash. */
-function identify<T>(kind: string, values: T[], short: (value: T) => string): Entry<T>[] {
-  const entries = values.map((value) => {
+function identify<T>(kind: PlaybookKind, values: T[], short: (value: T) => string): Entry<T>[] {
+  const entries = values.map((value): Entry<T> => {
     const clashes = values.some((other) => short(other) === short(value) && String(other) !== String(value));
     return { id: `${kind}:${clashes ? String(value) : short(value)}`, value };
   });
@@ -32,29 +44,11 @@ export function playbookEntries({ verify }: Playbook): PlaybookEntries {
   };
 }
 
-/** The probes that a node must pass, from the node outwards. Holds record these ids, so they never change. */
-export function requiredProbes(cluster: ClusterSnapshot, playbook: Playbook): string[] {
+/** The probes that a node must pass. */
+export function requiredProbes(cluster: ClusterSnapshot, playbook: Playbook): ProbeId[] {
   const { names, urls, paths, jobs } = playbookEntries(playbook);
   return [
-    'node-ready',
-    'system-pods',
-    'kubelet-port',
-    'forwarding',
-    'pod-start',
-    'pod-address',
-    'pod-outbound',
-    'pod-inbound',
-    'pod-mtu',
-    'service-ip',
-    'service-api',
-    'dns-pods',
-    'dns-service',
-    ...(cluster.dns.nodeLocal ? ['dns-cache'] : []),
-    'dns-resolver',
-    'dns-uncached',
-    'dns-outside',
-    'dns-search',
-    'registries',
+    ...builtInProbes.filter((id) => id !== 'dns-cache' || cluster.dns.nodeLocal),
     ...[...names, ...urls, ...paths, ...jobs].map(({ id }) => id),
   ];
 }

@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import type { FindingId } from '../findings/catalogue.js';
 import { NodejoinError, messageOf, problemFrom } from '../model/errors.js';
 import { problemOf, type Problem } from '../model/problem.js';
 import type { ProbeResult } from '../model/report.js';
@@ -32,7 +33,7 @@ export interface Proof {
   waived: string[];
   problems: Problem[];
   /** Ids of the errors that are shown to be the node's own. */
-  ownFaults: string[];
+  ownFaults: FindingId[];
 }
 
 export interface VerifyResult {
@@ -81,7 +82,7 @@ async function examine(
     verification.progress(`${name}: looking for the cause`);
     evidence = await investigate(verification, subject, probing.round, evidence);
   }
-  const ownFaults: string[] = [];
+  const ownFaults: FindingId[] = [];
   // Events and logs are other programs' words, and go into the report.
   const problems = diagnose(evidence, (id) => ownFaults.push(id)).map((it) => ({
     ...it,

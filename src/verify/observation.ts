@@ -1,6 +1,7 @@
 import type { ProbeResult } from '../model/report.js';
 import { groupBy, unique } from '../util/collections.js';
 import { listOf } from '../util/text.js';
+import type { ProbeId } from './ids.js';
 
 export type Protocol = 'udp' | 'tcp';
 
@@ -19,7 +20,10 @@ export interface Attempt {
 
 /** A probe's result, with the parts that the diagnosis reads. */
 export interface Observation extends ProbeResult {
+  id: ProbeId;
   attempts: Attempt[];
+  /** The kubelet's own words on a probe pod that does not run. */
+  said?: string;
   /** Release does not depend on it: it does not apply, or healthy nodes fail it alike. */
   waived?: boolean;
   /** Nothing has gone wrong yet, it is only slow. */
@@ -43,26 +47,26 @@ export function describe(attempts: Attempt[]): string {
 }
 
 /** Passes only if something was tried, and all of it worked. */
-export function observed(id: string, attempts: Attempt[], whenWell: string): Observation {
+export function observed(id: ProbeId, attempts: Attempt[], whenWell: string): Observation {
   const failures = attempts.filter((attempt) => attempt.ending !== 'ok');
   if (attempts.length === 0) return skipped(id, 'there was nothing to try');
   if (failures.length === 0) return { id, result: 'pass', detail: whenWell, attempts };
   return { id, result: 'fail', detail: describe(failures), attempts };
 }
 
-export function passed(id: string, detail: string): Observation {
+export function passed(id: ProbeId, detail: string): Observation {
   return { id, result: 'pass', detail, attempts: [] };
 }
 
-export function failed(id: string, detail: string): Observation {
+export function failed(id: ProbeId, detail: string): Observation {
   return { id, result: 'fail', detail, attempts: [] };
 }
 
-export function skipped(id: string, reason: string): Observation {
+export function skipped(id: ProbeId, reason: string): Observation {
   return { id, result: 'skip', detail: reason, attempts: [] };
 }
 
-export function notApplicable(id: string, reason: string): Observation {
+export function notApplicable(id: ProbeId, reason: string): Observation {
   return { ...skipped(id, reason), waived: true };
 }
 

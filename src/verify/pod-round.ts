@@ -1,3 +1,4 @@
+import type { ProbeId } from './ids.js';
 import { type Observation, notApplicable, skipped } from './observation.js';
 import type { Sandbox } from './pods/site.js';
 import { asFarAsReference, unlessShared } from './probes/compare.js';
@@ -26,12 +27,15 @@ async function runCompared(
 ): Promise<PodRound> {
   const onPeer = async (peer: Sandbox): Promise<Baseline> => ({
     node: peer.node,
-    observation: await recent(`${peer.node} ${probe.id}`, () => probe.run(peer, scene)),
+    observation: await recent(`${peer.node} ${probe.id}`, () => probe.run(peer, scene, probe.id)),
   });
   const [reference] = peers;
   if (probe.whenPeersFail === 'optional') {
     // Side by side, since on an air-gapped cluster both wait for the same timeout.
-    const [observation, baseline] = await Promise.all([probe.run(own, scene), reference && onPeer(reference)]);
+    const [observation, baseline] = await Promise.all([
+      probe.run(own, scene, probe.id),
+      reference && onPeer(reference),
+    ]);
     if (baseline) {
       return {
         observations: [asFarAsReference(observation, baseline.observation, baseline.node)],
@@ -41,7 +45,7 @@ async function runCompared(
     const alone = notApplicable(probe.id, `there is no other node to compare with: ${observation.detail}`);
     return { observations: [observation.result === 'fail' ? alone : observation], baselines: [] };
   }
-  const observation = await probe.run(own, scene);
+  const observation = await probe.run(own, scene, probe.id);
   const baselines = observation.result === 'fail' ? await Promise.all(peers.map(onPeer)) : [];
   const theirs = baselines.map((baseline) => baseline.observation);
   return { observations: [probe.whenPeersFail ? unlessShared(observation, theirs) : observation], baselines };
@@ -55,7 +59,7 @@ export async function probeFromPod(
   scene: Scene,
   alone: boolean,
 ): Promise<PodRound> {
-  const unpaired = (id: string): Observation =>
+  const unpaired = (id: ProbeId): Observation =>
     alone ? notApplicable(id, 'there is no other healthy node') : skipped(id, 'no other node could run a probe pod');
   const [mesh, rounds] = await Promise.all([
     peers.length > 0 ? probeMesh(own, peers) : meshIds.map(unpaired),

@@ -1,6 +1,7 @@
 import type { Pod } from 'kubernetes-types/core/v1.js';
 import { pause } from '../util/concurrency.js';
 import { listOf } from '../util/text.js';
+import type { ProbeId } from './ids.js';
 import { systemPodsOf } from './node-pods.js';
 import { isProved } from './observation.js';
 import type { Subject } from './peers.js';
@@ -52,7 +53,7 @@ export async function prove(verification: Verification, subject: Subject): Promi
   const { session, starting, progress } = verification;
   const { timeoutMs } = session.playbook.verify;
   const deadline = Date.now() + (starting ? timeoutMs : Math.min(timeoutMs, runningLimitMs));
-  const failingSince = new Map<string, number>();
+  const failingSince = new Map<ProbeId, number>();
   let round: Round | undefined;
   let replaced = false;
   let sharedBefore = false;

@@ -41,11 +41,13 @@ async function whyNoSandbox({ reader }: Verification, { name, site }: Subject): 
   const { pod } = site;
   const warnings = await reader.warningsFrom(name);
   const podWarnings = warnings.filter(({ involvedObject }) => pod && involvedObject.uid === pod.metadata?.uid);
-  const detail = podWarnings.at(-1)?.message ?? `the probe pod is ${pod ? troubleOf(pod) : 'gone'}`;
+  const warning = podWarnings.at(-1)?.message;
+  const said = warning ?? (pod && troubleOf(pod));
+  const detail = warning ?? `the probe pod is ${said ?? 'gone'}`;
   const pending = podWarnings.length === 0 && !hasEnded(pod);
   // A pod that the kubelet turned away has a reason; one that ran and stopped has none.
   const sandboxDied = hasEnded(pod) && !pod?.status?.reason;
-  return { ...noPod, observations: [{ ...failed('pod-start', detail), pending }], podWarnings, sandboxDied };
+  return { ...noPod, observations: [{ ...failed('pod-start', detail), said, pending }], podWarnings, sandboxDied };
 }
 
 async function podSide(verification: Verification, subject: Subject, node: NodeView, scene: Scene): Promise<PodSide> {

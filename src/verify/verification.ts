@@ -4,7 +4,7 @@ import { isIP } from 'node:net';
 import pLimit from 'p-limit';
 import type { Progress, Session } from '../model/session.js';
 import { ClusterReader } from './cluster-reader.js';
-import { requiredProbes } from './ids.js';
+import { requiredProbes, type ProbeId } from './ids.js';
 import { registriesOf } from './node-pods.js';
 import type { Observation } from './observation.js';
 import type { Owner } from './pods/ownership.js';
@@ -27,7 +27,7 @@ export class Verification {
   readonly pods: ProbePods;
   readonly controlPlane: Vantage;
   readonly podProbes: PodProbe[];
-  readonly ids: string[];
+  readonly ids: ProbeId[];
   /** A healthy node's results, for all who compare with it: for the whole run, or for a moment. */
   readonly lasting = sharedAnswers<Observation>(Infinity);
   readonly recent = sharedAnswers<Observation>(500);

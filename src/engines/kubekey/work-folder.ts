@@ -3,6 +3,7 @@ import { chmod, lstat, readdir, readFile, rm, writeFile } from 'node:fs/promises
 import { join } from 'node:path';
 import { noteToken, presentTokens, tokenNotesOf } from '../../cluster/join-tokens.js';
 import { errnoOf } from '../../model/errors.js';
+import { joinToken } from '../../util/secrets.js';
 import { recordsNamespaceOf } from './launch.js';
 import { createLineCleaner } from './log.js';
 import type { Kk } from './options.js';
@@ -32,7 +33,7 @@ export async function tracesOf({ launch, config, version, session }: Kk): Promis
 
 /** Notes the join tokens that kk made and names in this text, and gives their ids. */
 export function noteTokensIn(text: string, { tokenNotes, othersTokens }: Traces): string[] {
-  const named = [...text.matchAll(/\b([a-z0-9]{6})\.[a-z0-9]{16}\b/g)].map(([, id = '']) => id);
+  const named = [...text.matchAll(joinToken)].map(([, id = '']) => id);
   const ids = named.filter((id) => !othersTokens.includes(id));
   for (const id of ids) noteToken(tokenNotes, id);
   return ids;

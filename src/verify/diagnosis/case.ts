@@ -1,64 +1,67 @@
 import type { SystemDaemonSet } from '../../model/cluster.js';
 import type { Problem } from '../../model/problem.js';
 import { linesOf } from '../../util/text.js';
+import type { ProbeId } from '../ids.js';
 import { type SystemPod, troubleOf } from '../node-pods.js';
 import { type Observation, isProved } from '../observation.js';
 import { type Evidence, podKey } from './evidence.js';
 
 type Role = SystemDaemonSet['role'];
 
+/** A failed probe or a sick system pod, or the beginning that several of them share. */
+export type Symptom = ProbeId | `system:${Role | ''}` | 'pod-' | 'service-' | 'dns-' | '';
+
 /** A problem, with the symptoms that it accounts for. */
 export interface DiagnosedProblem extends Pick<Problem, 'id' | 'summary' | 'evidence' | 'remedy'> {
-  /** The symptoms that follow from it: probe ids, or their beginnings such as `dns-`. */
-  explains: string[];
+  explains: Symptom[];
   /** The machine on which a firewall rule was found. */
   seenOn?: string;
 }
 
 export type Cause = (subject: Case) => DiagnosedProblem | undefined;
 
-export const byName = ['dns-', 'name:', 'url:', 'job:'];
-export const throughServices = ['service-', ...byName];
-export const fromPods = ['pod-', ...throughServices];
+export const byName: Symptom[] = ['dns-', 'name:', 'url:', 'job:'];
+export const throughServices: Symptom[] = ['service-', ...byName];
+export const fromPods: Symptom[] = ['pod-', ...throughServices];
 /** When no pod can start: the Node and the CNI's own pod say so too. */
-export const withoutPods = ['node-ready', 'system:cni', ...fromPods];
+export const withoutPods: Symptom[] = ['node-ready', 'system:cni', ...fromPods];
 
 /** The evidence, and the symptoms that no cause has explained yet. A system pod's symptom is `system:ROLE`. */
 export class Case {
   readonly name: string;
-  private open: string[];
+  private open: Symptom[];
 
   constructor(readonly evidence: Evidence) {
     this.name = evidence.node.name;
     const failed = evidence.observations.filter((it) => it.result === 'fail' && !isProved(it)).map(({ id }) => id);
-    const down = evidence.system.filter(({ ready }) => !ready).map(({ role }) => `system:${role}`);
+    const down = evidence.system.filter(({ ready }) => !ready).map(({ role }): Symptom => `system:${role}`);
     this.open = [...failed.filter((id) => id !== 'system-pods'), ...down];
   }
 
   /** The unexplained symptoms that start with one of these. */
-  symptoms(...starts: string[]): string[] {
+  symptoms(...starts: Symptom[]): Symptom[] {
     return this.open.filter((id) => starts.some((start) => id.startsWith(start)));
   }
 
-  shows(...starts: string[]): boolean {
+  shows(...starts: Symptom[]): boolean {
     return this.symptoms(...starts).length > 0;
   }
 
-  explain(starts: string[]): void {
+  explain(starts: Symptom[]): void {
     const explained = this.symptoms(...starts);
     this.open = this.open.filter((id) => !explained.includes(id));
   }
 
-  probe(id: string): Observation | undefined {
+  probe(id: Symptom): Observation | undefined {
     return this.evidence.observations.find((observation) => observation.id === id);
   }
 
-  passes(id: string): boolean {
+  passes(id: Symptom): boolean {
     return this.probe(id)?.result === 'pass';
   }
 
   /** `id: detail` for each of these probes that failed. */
-  details(...starts: string[]): string[] {
+  details(...starts: Symptom[]): string[] {
     return this.evidence.observations
       .filter(({ id, result }) => result === 'fail' && starts.some((start) => id.startsWith(start)))
       .map(({ id, detail }) => `${id}: ${detail}`);
@@ -86,7 +89,7 @@ export class Case {
   /** What was said of a probe pod that does not run. */
   startWords(): string[] {
     if (!this.shows('pod-start')) return [];
-    return [this.probe('pod-start')?.detail ?? '', ...this.eventsOf(this.evidence.probePod)];
+    return [this.probe('pod-start')?.said ?? '', ...this.eventsOf(this.evidence.probePod)];
   }
 
   /** A command that has a system pod made anew. */

@@ -1,3 +1,4 @@
+import type { FindingId } from '../../findings/catalogue.js';
 import type { Severity } from '../../findings/entry.js';
 import { problemOf, type Problem } from '../../model/problem.js';
 import { listOf } from '../../util/text.js';
@@ -98,7 +99,7 @@ function cautions(subject: Case, errors: Problem[]): Problem[] {
 }
 
 /** The root causes first. A node that has not proved everything always gets an error. */
-export function diagnose(evidence: Evidence, onOwnFault?: (id: string) => void): Problem[] {
+export function diagnose(evidence: Evidence, onOwnFault?: (id: FindingId) => void): Problem[] {
   const subject = new Case(evidence);
   const errors = evidence.obstacle ? [evidence.obstacle] : [];
   for (const cause of causes) {

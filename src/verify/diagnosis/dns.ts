@@ -5,17 +5,19 @@ import { unique } from '../../util/collections.js';
 import { isLoopback } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
 import { failuresOf } from '../observation.js';
-import { type Case, type Cause, byName, lines } from './case.js';
+import { type Case, type Cause, byName, lines, type Symptom } from './case.js';
+
+const byOutsideName: Symptom[] = ['dns-outside', 'dns-search', 'name:', 'url:', 'job:'];
 
 /** How the healthy nodes fared with one probe. */
-export function peersOn(subject: Case, id: string): { failing: string[]; passing: string[] } {
+export function peersOn(subject: Case, id: Symptom): { failing: string[]; passing: string[] } {
   const baselines = subject.evidence.baselines.filter(({ observation }) => observation.id === id);
   const nodesThat = (result: string): string[] =>
     unique(baselines.filter(({ observation }) => observation.result === result).map(({ node }) => node));
   return { failing: nodesThat('fail'), passing: nodesThat('pass') };
 }
 
-export function failsEverywhere(subject: Case, id: string): boolean {
+export function failsEverywhere(subject: Case, id: Symptom): boolean {
   const { failing, passing } = peersOn(subject, id);
   return failing.length > 0 && passing.length === 0;
 }
@@ -57,7 +59,7 @@ export const clusterDnsDown: Cause = (subject) => {
     .symptoms('dns-service', 'dns-resolver', 'dns-uncached')
     .find((id) => failsEverywhere(subject, id));
   if (bad.length === 0 && !noneReady && !shared) return undefined;
-  const id = bad.length > 0 || noneReady ? 'dns-pods' : (shared as string);
+  const id = bad.length > 0 || noneReady ? 'dns-pods' : (shared as Symptom);
   const { failing } = peersOn(subject, id);
   const namespace = cluster.dns.service?.namespace ?? 'kube-system';
   const names = bad.map(({ name }) => name);
@@ -113,9 +115,7 @@ export const resolvConfUpstream: Cause = (subject) => {
       theirs && `${peer?.name}: ${theirs.path} names ${listOf(theirs.servers)}.`,
     ),
     remedy: `Put the other nodes' name servers in ${own?.path ?? "the host's resolv.conf"}${then}. ${subject.again}`,
-    explains: fatal
-      ? ['system:dns-cache', 'registries', ...byName]
-      : ['dns-outside', 'dns-search', 'name:', 'url:', 'job:', 'registries'],
+    explains: fatal ? ['system:dns-cache', 'registries', ...byName] : ['registries', ...byOutsideName],
   };
 };
 
@@ -134,17 +134,7 @@ export const nodeLocalDnsDown: Cause = (subject) => {
       subject.wordsOf('dns-cache').slice(-3),
     ),
     remedy: `Mend what its log names, or try: ${subject.recreate('dns-cache')}. ${subject.again}`,
-    explains: [
-      'system:dns-cache',
-      'dns-cache',
-      'dns-resolver',
-      'dns-uncached',
-      'dns-outside',
-      'dns-search',
-      'name:',
-      'url:',
-      'job:',
-    ],
+    explains: ['system:dns-cache', 'dns-cache', 'dns-resolver', 'dns-uncached', ...byOutsideName],
   };
 };
 

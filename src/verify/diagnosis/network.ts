@@ -5,7 +5,7 @@ import { unique } from '../../util/collections.js';
 import { addressOf, familyOf, inCidr } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
 import { failuresOf } from '../observation.js';
-import { type Case, type Cause, type DiagnosedProblem, fromPods, lines } from './case.js';
+import { type Case, type Cause, type DiagnosedProblem, fromPods, lines, type Symptom } from './case.js';
 import { unreachedDnsNodes } from './dns.js';
 import type { Evidence } from './evidence.js';
 import {
@@ -17,7 +17,7 @@ import {
   transportsTo,
 } from './firewall.js';
 
-const small = ['pod-outbound', 'pod-inbound'];
+const small: Symptom[] = ['pod-outbound', 'pod-inbound'];
 
 function bgpComplaint(subject: Case): string | undefined {
   if (!subject.shows('system:cni')) return undefined;
@@ -34,7 +34,7 @@ function lostNodes(subject: Case): string[] {
   return subject.evidence.cluster.nodes.map(({ name }) => name).filter((name) => name !== subject.name);
 }
 
-function explainsPodNetwork(subject: Case): string[] {
+function explainsPodNetwork(subject: Case): Symptom[] {
   return bgpComplaint(subject) ? ['system:cni', ...fromPods] : fromPods;
 }
 
@@ -73,7 +73,7 @@ export function firewallProblem(
   subject: Case,
   found: Blockage[],
   seen: string[],
-  explains: string[],
+  explains: Symptom[],
 ): DiagnosedProblem {
   const host = found[0]?.host;
   const blockages = found.filter((blockage) => blockage.host === host);
@@ -105,7 +105,7 @@ export const podTrafficFirewall: Cause = (subject) => {
     };
   }
   const kubelet = subject.shows('kubelet-port') ? kubeletBlockages(subject.evidence) : [];
-  const alsoKubelet = kubelet.length > 0 && blockages[0]?.host === subject.name ? ['kubelet-port'] : [];
+  const alsoKubelet: Symptom[] = kubelet.length > 0 && blockages[0]?.host === subject.name ? ['kubelet-port'] : [];
   return firewallProblem(subject, [...blockages, ...kubelet], symptomLines(subject), [...explains, ...alsoKubelet]);
 };
 

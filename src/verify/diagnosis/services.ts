@@ -3,12 +3,20 @@ import type { FindingId } from '../../findings/catalogue.js';
 import { known } from '../../model/fact.js';
 import { linesOf, listOf } from '../../util/text.js';
 import { failuresOf } from '../observation.js';
-import { type Case, type Cause, type DiagnosedProblem, lines, throughServices, withoutPods } from './case.js';
+import {
+  type Case,
+  type Cause,
+  type DiagnosedProblem,
+  lines,
+  throughServices,
+  withoutPods,
+  type Symptom,
+} from './case.js';
 import { failsEverywhere, peersOn } from './dns.js';
 import { serviceBlockages } from './firewall.js';
 import { firewallProblem } from './network.js';
 
-function proxyProblem(subject: Case, explains: string[]): DiagnosedProblem {
+function proxyProblem(subject: Case, explains: Symptom[]): DiagnosedProblem {
   const mode = subject.evidence.cluster.proxyMode;
   return {
     id: 'kube-proxy-down',
@@ -135,7 +143,7 @@ export const registryOutOfReach: Cause = (subject) => {
   };
 };
 
-const playbookKinds: { start: string; id: FindingId; fails: string; explains: string[] }[] = [
+const playbookKinds: { start: Symptom; id: FindingId; fails: string; explains: Symptom[] }[] = [
   { start: 'name:', id: 'name-unresolved', fails: 'does not resolve', explains: ['name:', 'url:', 'job:'] },
   { start: 'url:', id: 'url-unreachable', fails: 'does not answer', explains: ['url:', 'job:'] },
 ];

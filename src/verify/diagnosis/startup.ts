@@ -7,7 +7,7 @@ import { addressOf, familyOf, inCidr } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
 import { troubleOf } from '../node-pods.js';
 import { probeMemoryLimit } from '../pods/manifest.js';
-import { type Cause, fromPods, lines, withoutPods } from './case.js';
+import { type Cause, fromPods, lines, withoutPods, type Symptom } from './case.js';
 import { podKey } from './evidence.js';
 import { sandboxDeath } from './workloads.js';
 
@@ -21,7 +21,7 @@ export const kubeletSilent: Cause = (subject) => {
   const { node, facts } = subject.evidence;
   const unit = known(facts?.units)?.kubelet;
   const stopped = unit?.loaded === true && !unit.active && subject.shows('pod-start');
-  const silent = !node.ready && (!node.registered || node.complaints.some((it) => it.startsWith('Ready=Unknown')));
+  const silent = !node.ready && (!node.registered || node.silent);
   if (!silent && !stopped) return undefined;
   return {
     id: 'node-not-ready',
@@ -174,7 +174,7 @@ export const namedRefusal: Cause = (subject) => {
   for (const { id, pattern, onlyAsLastWord, what, step } of refusals) {
     const line = (onlyAsLastWord ? words.slice(-1) : words).find((word) => pattern.test(word));
     if (!line) continue;
-    const explains = ['system:', ...withoutPods];
+    const explains: Symptom[] = ['system:', ...withoutPods];
     return { id, summary: `${subject.name} ${what}.`, evidence: line, remedy: `${step} ${subject.again}`, explains };
   }
   return undefined;

@@ -1,10 +1,12 @@
 import type { Event, Pod } from 'kubernetes-types/core/v1.js';
-import { messageOf, problemFrom } from '../../model/errors.js';
+import type { FindingId } from '../../findings/catalogue.js';
+import { hasCode, messageOf, problemFrom } from '../../model/errors.js';
 import type { KubeApi } from '../../model/kube-api.js';
 import { mustRun } from '../../model/shell.js';
 import { valuesOf } from '../../util/text.js';
 import { type Evidence, type HostSigns, type OneWay, type PodEvent, podKey } from '../diagnosis/evidence.js';
 import { isStuck } from '../diagnosis/workloads.js';
+import type { ProbeId } from '../ids.js';
 import { failuresOf } from '../observation.js';
 import type { Subject } from '../peers.js';
 import type { Probing } from '../prove.js';
@@ -14,6 +16,11 @@ import { connect } from '../wire/sockets.js';
 import { vantageOf } from '../wire/vantage.js';
 import { testOneWay } from './one-way.js';
 import signsScript from './signs.sh';
+
+const loginFaults: FindingId[] = [
+  ...(['ssh-unreachable', 'ssh-auth', 'ssh-config-invalid', 'sudo-unusable'] as const),
+  ...(['host-key-changed', 'host-key-unknown', 'host-key-unconfirmed'] as const),
+];
 
 function toPodEvent({ involvedObject, reason = '', message = '' }: Event): PodEvent {
   return { pod: `${involvedObject.namespace}/${involvedObject.name}`, reason, message };
@@ -34,7 +41,7 @@ export async function logOf(api: KubeApi, pod: Pod): Promise<string> {
   return stdout;
 }
 
-function failing(round: Round, ...ids: string[]): boolean {
+function failing(round: Round, ...ids: ProbeId[]): boolean {
   return round.observations.some(({ id, result }) => result === 'fail' && ids.includes(id));
 }
 
@@ -121,7 +128,7 @@ export async function investigate(
       return undefined;
     }
   };
-  const reachable = !round.obstacle?.code.match(/^(ssh|sudo|host-key)/);
+  const reachable = !hasCode(round.obstacle, ...loginFaults);
   const [reference] = subject.peers.names;
   const unpaired = reference ? [{ name: reference, podAddresses: [], search: [], bridgeNat: false }] : [];
   const logged = failing(round, 'kubelet-port') ? [] : round.system.flatMap(({ pod }) => pod ?? []);

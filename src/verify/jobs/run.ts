@@ -6,7 +6,7 @@ import type { Playbook } from '../../model/settings.js';
 import { readText } from '../../settings/files.js';
 import { scrub } from '../evidence/archive.js';
 import { logOf } from '../evidence/gather.js';
-import { playbookEntries } from '../ids.js';
+import { playbookEntries, type ProbeId } from '../ids.js';
 import { troubleOf } from '../node-pods.js';
 import { type Observation, failed, passed } from '../observation.js';
 import { createIn } from '../pods/create.js';
@@ -16,7 +16,7 @@ import type { Verification } from '../verification.js';
 import { fillJob, pinJob } from './manifest.js';
 
 export interface SmokeJob {
-  id: string;
+  id: ProbeId;
   job: Job;
 }
 

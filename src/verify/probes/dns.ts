@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { count, listOf } from '../../util/text.js';
 import { familyOf, inCidr } from '../../util/ip.js';
+import { count, listOf } from '../../util/text.js';
 import { type Attempt, type Protocol, failed, notApplicable, observed, passed } from '../observation.js';
 import type { Sandbox } from '../pods/site.js';
 import { type Answer, type Question, lookUp, query, queryResolver } from '../wire/dns.js';
-import { type PodProbe, type Scene, withinReach } from './scene.js';
+import { type Scene, withinReach, podProbes } from './scene.js';
 
 const bothWays: Protocol[] = ['udp', 'tcp'];
 
@@ -47,101 +47,88 @@ function askServers(
   );
 }
 
-const dnsPods: PodProbe = {
-  id: 'dns-pods',
-  async run(sandbox, scene) {
-    const ready = scene.dnsPods.filter((pod) => pod.ready);
-    if (!scene.cluster.dns.service) return notApplicable(this.id, 'the cluster has no DNS Service');
-    if (ready.length === 0) return failed(this.id, 'the DNS Service has no ready pod');
-    const servers = ready.flatMap(({ name, addresses }) =>
-      withinReach(sandbox, addresses).map((address) => ({ subject: name, address })),
-    );
-    const attempts = await askServers(sandbox, scene, servers, bothWays);
-    return observed(this.id, attempts, `${count(ready.length, 'DNS pod')} answered over UDP and TCP`);
+export const dnsProbes = podProbes<'dns-'>({
+  'dns-pods': {
+    async run(sandbox, scene, id) {
+      const ready = scene.dnsPods.filter((pod) => pod.ready);
+      if (!scene.cluster.dns.service) return notApplicable(id, 'the cluster has no DNS Service');
+      if (ready.length === 0) return failed(id, 'the DNS Service has no ready pod');
+      const servers = ready.flatMap(({ name, addresses }) =>
+        withinReach(sandbox, addresses).map((address) => ({ subject: name, address })),
+      );
+      const attempts = await askServers(sandbox, scene, servers, bothWays);
+      return observed(id, attempts, `${count(ready.length, 'DNS pod')} answered over UDP and TCP`);
+    },
   },
-};
-
-const dnsService: PodProbe = {
-  id: 'dns-service',
-  async run(sandbox, scene) {
-    const { service } = scene.cluster.dns;
-    if (!service) return notApplicable(this.id, 'the cluster has no DNS Service');
-    const addresses = withinReach(sandbox, service.addresses);
-    const servers = addresses.map((address) => ({ subject: address, address }));
-    const attempts = await askServers(sandbox, scene, servers, serviceTries);
-    return observed(this.id, attempts, `${listOf(addresses)} answered ${attempts.length} queries over UDP and TCP`);
+  'dns-service': {
+    async run(sandbox, scene, id) {
+      const { service } = scene.cluster.dns;
+      if (!service) return notApplicable(id, 'the cluster has no DNS Service');
+      const addresses = withinReach(sandbox, service.addresses);
+      const servers = addresses.map((address) => ({ subject: address, address }));
+      const attempts = await askServers(sandbox, scene, servers, serviceTries);
+      return observed(id, attempts, `${listOf(addresses)} answered ${attempts.length} queries over UDP and TCP`);
+    },
   },
-};
-
-const dnsCache: PodProbe = {
-  id: 'dns-cache',
-  async run(sandbox, scene) {
-    const address = scene.cluster.dns.nodeLocal ?? '';
-    const attempts = await askServers(sandbox, scene, [{ subject: address, address }], bothWays);
-    return observed(this.id, attempts, `${address} answered over UDP and TCP`);
+  'dns-cache': {
+    async run(sandbox, scene, id) {
+      const address = scene.cluster.dns.nodeLocal ?? '';
+      const attempts = await askServers(sandbox, scene, [{ subject: address, address }], bothWays);
+      return observed(id, attempts, `${address} answered over UDP and TCP`);
+    },
   },
-};
-
-const dnsResolver: PodProbe = {
-  id: 'dns-resolver',
-  async run({ from, resolver }, scene) {
-    const { name: full, family } = apiQuestion(scene);
-    const attempts = await Promise.all(
-      [`${full}.`, 'kubernetes.default'].map(async (name) => ({
-        subject: `${name} at ${listOf(resolver.servers)}`,
-        ...judgeAnswer(await lookUp(from, resolver, { name, family }), scene.api.addresses),
-      })),
-    );
-    return observed(this.id, attempts, `kubernetes.default and ${full} are ${attempts[0]?.note}`);
+  'dns-resolver': {
+    async run({ from, resolver }, scene, id) {
+      const { name: full, family } = apiQuestion(scene);
+      const attempts = await Promise.all(
+        [`${full}.`, 'kubernetes.default'].map(async (name) => ({
+          subject: `${name} at ${listOf(resolver.servers)}`,
+          ...judgeAnswer(await lookUp(from, resolver, { name, family }), scene.api.addresses),
+        })),
+      );
+      return observed(id, attempts, `kubernetes.default and ${full} are ${attempts[0]?.note}`);
+    },
   },
-};
-
-/** No cache can know this name, so "no such name" has come from the cluster's own server just now. */
-const dnsUncached: PodProbe = {
-  id: 'dns-uncached',
-  async run({ from, resolver }, scene) {
-    const name = `${unusedLabel()}.default.svc.${scene.cluster.domain}`;
-    const { ending, note } = await queryResolver(from, resolver, { ...apiQuestion(scene), name });
-    const subject = `a new name at ${listOf(resolver.servers)}`;
-    return observed(this.id, [{ subject, ending, note }], 'a name that no cache holds was answered');
+  /** No cache can know this name, so "no such name" has come from the cluster's own server just now. */
+  'dns-uncached': {
+    async run({ from, resolver }, scene, id) {
+      const name = `${unusedLabel()}.default.svc.${scene.cluster.domain}`;
+      const { ending, note } = await queryResolver(from, resolver, { ...apiQuestion(scene), name });
+      const subject = `a new name at ${listOf(resolver.servers)}`;
+      return observed(id, [{ subject, ending, note }], 'a name that no cache holds was answered');
+    },
   },
-};
-
-const dnsOutside: PodProbe = {
-  id: 'dns-outside',
-  whenPeersFail: 'optional',
-  async run({ from, resolver, addresses }, scene) {
-    const names = await scene.outsideNames();
-    if (names.length === 0) return notApplicable(this.id, 'no image names a registry; set verify.outsideName');
-    const family = addresses.some((address) => familyOf(address) === 4) ? 4 : 6;
-    const attempts = await Promise.all(
-      names.map(async (name) => ({
-        subject: name,
-        ...judgeAnswer(await queryResolver(from, resolver, { name, family, seconds: outsideSeconds }), []),
-      })),
-    );
-    return observed(this.id, attempts, `${listOf(names)} resolved`);
+  'dns-outside': {
+    whenPeersFail: 'optional',
+    async run({ from, resolver, addresses }, scene, id) {
+      const names = await scene.outsideNames();
+      if (names.length === 0) return notApplicable(id, 'no image names a registry; set verify.outsideName');
+      const family = addresses.some((address) => familyOf(address) === 4) ? 4 : 6;
+      const attempts = await Promise.all(
+        names.map(async (name) => ({
+          subject: name,
+          ...judgeAnswer(await queryResolver(from, resolver, { name, family, seconds: outsideSeconds }), []),
+        })),
+      );
+      return observed(id, attempts, `${listOf(names)} resolved`);
+    },
   },
-};
-
-/** Every lookup of an outside name first goes through the suffixes that the pod inherits from its host. */
-const dnsSearch: PodProbe = {
-  id: 'dns-search',
-  whenPeersFail: 'shared',
-  async run({ from, resolver }, { cluster }) {
-    const inherited = resolver.search.filter((suffix) => !`.${suffix}`.endsWith(`.${cluster.domain}`));
-    if (inherited.length === 0) return passed(this.id, 'the pod inherits no search domain');
-    const attempts = await Promise.all(
-      inherited.map(async (suffix): Promise<Attempt> => {
-        const question: Question = { name: `${unusedLabel()}.${suffix}`, family: 4, seconds: outsideSeconds };
-        const { ending, note, addresses } = await queryResolver(from, resolver, question);
-        if (addresses.length > 0) return { subject: suffix, ending: 'wrong', note: `any name in it is ${note}` };
-        // A prompt refusal costs a lookup nothing; silence stalls it.
-        return { subject: suffix, ending: ending === 'wrong' ? 'ok' : ending, note };
-      }),
-    );
-    return observed(this.id, attempts, `${listOf(inherited)} neither caught nor stalled a lookup`);
+  /** Every lookup of an outside name first goes through the suffixes that the pod inherits from its host. */
+  'dns-search': {
+    whenPeersFail: 'shared',
+    async run({ from, resolver }, { cluster }, id) {
+      const inherited = resolver.search.filter((suffix) => !`.${suffix}`.endsWith(`.${cluster.domain}`));
+      if (inherited.length === 0) return passed(id, 'the pod inherits no search domain');
+      const attempts = await Promise.all(
+        inherited.map(async (suffix): Promise<Attempt> => {
+          const question: Question = { name: `${unusedLabel()}.${suffix}`, family: 4, seconds: outsideSeconds };
+          const { ending, note, addresses } = await queryResolver(from, resolver, question);
+          if (addresses.length > 0) return { subject: suffix, ending: 'wrong', note: `any name in it is ${note}` };
+          // A prompt refusal costs a lookup nothing; silence stalls it.
+          return { subject: suffix, ending: ending === 'wrong' ? 'ok' : ending, note };
+        }),
+      );
+      return observed(id, attempts, `${listOf(inherited)} neither caught nor stalled a lookup`);
+    },
   },
-};
-
-export const dnsProbes = [dnsPods, dnsService, dnsCache, dnsResolver, dnsUncached, dnsOutside, dnsSearch];
+});

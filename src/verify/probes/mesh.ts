@@ -1,12 +1,13 @@
 import { unique } from '../../util/collections.js';
 import { familyOf } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
+import type { ProbeId } from '../ids.js';
 import { type Attempt, type Observation, describe, observed, skipped } from '../observation.js';
 import type { Sandbox } from '../pods/site.js';
 import { echo, echoFullSize } from '../wire/sockets.js';
 import { withinReach } from './scene.js';
 
-export const meshIds = ['pod-outbound', 'pod-inbound', 'pod-mtu'];
+export const meshIds: ProbeId[] = ['pod-outbound', 'pod-inbound', 'pod-mtu'];
 
 /** Something that a pod and a peer's pod do together. */
 type Trial = (own: Sandbox, peer: Sandbox) => Promise<Attempt[]>;
@@ -55,7 +56,7 @@ async function trialWith(
 }
 
 async function probe(
-  id: string,
+  id: ProbeId,
   trial: Trial,
   own: Sandbox,
   partners: Sandbox[],

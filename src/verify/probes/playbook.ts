@@ -2,7 +2,7 @@ import { isIP } from 'node:net';
 import type { Playbook } from '../../model/settings.js';
 import { unique } from '../../util/collections.js';
 import { familyOf } from '../../util/ip.js';
-import { playbookEntries } from '../ids.js';
+import { playbookEntries, type ProbeId } from '../ids.js';
 import { type Attempt, type Observation, observed } from '../observation.js';
 import type { Sandbox } from '../pods/site.js';
 import { lookUp } from '../wire/dns.js';
@@ -32,7 +32,7 @@ async function fetchUrl(sandbox: Sandbox, scene: Scene, text: string): Promise<A
 }
 
 /** Ends with the first alternative that works: one that does not exist walks the whole search list, which can be slow. */
-async function anyOf(id: string, tries: Promise<Attempt>[]): Promise<Observation> {
+async function anyOf(id: ProbeId, tries: Promise<Attempt>[]): Promise<Observation> {
   const all = Promise.all(tries);
   const wins = tries.map(async (attempt) => ((await attempt).ending === 'ok' ? [await attempt] : all));
   const attempts = await Promise.race([all, ...wins]);

@@ -1,5 +1,6 @@
 import type { ClusterSnapshot, DnsPod } from '../../model/cluster.js';
 import { familyOf } from '../../util/ip.js';
+import type { ProbeId } from '../ids.js';
 import type { Observation } from '../observation.js';
 import type { Sandbox } from '../pods/site.js';
 
@@ -17,13 +18,20 @@ export interface Scene {
 
 /** One path from a pod. It can run on a healthy node just as well, for comparison. */
 export interface PodProbe {
-  id: string;
-  run: (sandbox: Sandbox, scene: Scene) => Promise<Observation>;
+  id: ProbeId;
+  run: (sandbox: Sandbox, scene: Scene, id: ProbeId) => Promise<Observation>;
   /**
    * What it means when healthy nodes fail too. `optional`: the cluster does not offer this. `shared`: a warning.
    * Without either, the node fails all the same.
    */
   whenPeersFail?: 'optional' | 'shared';
+}
+
+/** Takes a probe for each id that starts with `Start`, so neither an id nor a probe can be without the other. */
+export function podProbes<Start extends string>(
+  byId: Record<Extract<ProbeId, `${Start}${string}`>, Omit<PodProbe, 'id'>>,
+): PodProbe[] {
+  return Object.entries<Omit<PodProbe, 'id'>>(byId).map(([id, probe]) => ({ ...probe, id: id as ProbeId }));
 }
 
 /** Those of the addresses that are of a family that the pod has. */

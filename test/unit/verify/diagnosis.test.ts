@@ -261,7 +261,7 @@ const cases: [string, string, RegExp, object][] = [
     {
       ...noPod('the probe pod is Pending'),
       results: [...noPod('Pending').results, fails('kubelet-port')],
-      node: { ready: false, complaints: ['Ready=Unknown: Kubelet stopped posting node status.'] },
+      node: { ready: false, silent: true, complaints: ['Kubelet stopped posting node status.'] },
       sick: [pod('kube-proxy', { ready: false })],
     },
   ],

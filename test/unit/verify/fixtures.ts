@@ -78,7 +78,7 @@ export const cutOff = {
 export const noPod = (message) => ({
   sandbox: undefined,
   results: [
-    failed('pod-start', message),
+    { ...failed('pod-start', 'its wording decides nothing'), said: message },
     ...requiredProbes(flannel, playbook())
       .filter((id) => /^(pod-(?!start)|service-|dns-)/.test(id))
       .map((id) => skipped(id, 'the probe pod does not run')),
