@@ -1,14 +1,17 @@
 // Turns API objects into a snapshot. Pure, so that any cluster can be a fixture.
 import type { DaemonSet } from 'kubernetes-types/apps/v1.js';
 import type { ConfigMap, Pod, Service } from 'kubernetes-types/core/v1.js';
+import { countFreeBlocks } from '../cni/pools.js';
+import type { CniProfile, Ipam } from '../cni/profile.js';
+import { findCni } from '../cni/profiles.js';
 import type { ClusterNode, ClusterSnapshot, Cni, DnsPod, SystemDaemonSet } from '../model/cluster.js';
+import type { Fact } from '../model/fact.js';
 import { unique } from '../util/collections.js';
 import { familyOf, prefixOf } from '../util/ip.js';
+import { commaList } from '../util/text.js';
 import { minorOf, plainVersion } from '../util/versions.js';
-import { findCni } from './cni/index.js';
-import { countFreeBlocks, type CniInput } from './cni/reader.js';
 import { toClusterNode } from './nodes.js';
-import { commaList, configData, containersOf, embedded, flagOf, selectorOf, type ClusterObjects } from './objects.js';
+import { configData, containersOf, embedded, envOf, flagOf, selectorOf, type ClusterObjects } from './objects.js';
 
 interface KubeadmSettings {
   kubernetesVersion: string;
@@ -49,17 +52,17 @@ export function findDnsService(services: Service[], clusterDns: string[] = []): 
   );
 }
 
-function roleOf(daemonSet: DaemonSet, cniPattern: RegExp | undefined): SystemDaemonSet['role'] | undefined {
+function roleOf(daemonSet: DaemonSet, cni?: CniProfile): SystemDaemonSet['role'] | undefined {
   const name = daemonSet.metadata?.name ?? '';
   if (name === 'kube-proxy') return 'proxy';
   if (/^node-?local-?dns$/.test(name)) return 'dns-cache';
-  return cniPattern?.test(name) || /^(ovs-ovn|kube-multus-ds)/.test(name) ? 'cni' : undefined;
+  return [cni?.daemonSet, cni?.companions, /^kube-multus-ds/].some((it) => it?.test(name)) ? 'cni' : undefined;
 }
 
 function systemDaemonSets(daemonSets: DaemonSet[]): SystemDaemonSet[] {
-  const cniPattern = findCni(daemonSets)?.reader.daemonSet;
+  const { profile } = findCni(daemonSets);
   return daemonSets.flatMap((daemonSet) => {
-    const role = roleOf(daemonSet, cniPattern);
+    const role = roleOf(daemonSet, profile);
     if (!role || daemonSet.status?.desiredNumberScheduled === 0) return [];
     return {
       name: daemonSet.metadata?.name ?? '',
@@ -73,7 +76,7 @@ function systemDaemonSets(daemonSets: DaemonSet[]): SystemDaemonSet[] {
   });
 }
 
-function nodeIpamOf(podCidrs: string[], nodes: ClusterNode[]): CniInput['nodeIpam'] {
+function nodeIpamOf(podCidrs: string[], nodes: ClusterNode[]): Ipam {
   const used = nodes.flatMap((node) => node.podCidrs);
   const pools = podCidrs.flatMap((cidr) => {
     const sample = used.find((block) => familyOf(block) === familyOf(cidr));
@@ -82,16 +85,18 @@ function nodeIpamOf(podCidrs: string[], nodes: ClusterNode[]): CniInput['nodeIpa
   return { ipam: 'node', pools, freeBlocks: countFreeBlocks(pools, used) };
 }
 
-function cniOf({ daemonSets, configMaps, cniObjects }: ClusterObjects, nodeIpam: CniInput['nodeIpam']): Cni {
-  const found = findCni(daemonSets);
-  // An unknown CNI may ignore the Nodes' ranges, so nothing is expected of a pod's address.
-  if (!found) return { name: 'unknown', transports: [], overhead: 0, ...nodeIpam, ipam: 'pool', pools: [] };
-  const tag = /:([^:/@]+)(@|$)/.exec(containersOf(found.daemonSet)[0]?.image ?? '')?.[1];
-  return {
-    name: found.reader.name,
-    version: plainVersion(tag ?? ''),
-    ...found.reader.read({ daemonSet: found.daemonSet, configMaps, objects: cniObjects, nodeIpam }),
-  };
+function cniOf({ daemonSets, configMaps, cniObjects }: ClusterObjects, nodeIpam: Ipam): Cni {
+  const { profile, daemonSet } = findCni(daemonSets);
+  const tag = /:([^:/@]+)(@|$)/.exec(containersOf(daemonSet)[0]?.image ?? '')?.[1];
+  const settings = profile.read({
+    env: (name) => envOf(daemonSet, name, configMaps),
+    flag: (name) => flagOf(daemonSet, name),
+    config: (name) => configData(configMaps, name),
+    parsed: embedded,
+    list: <T>(kind: string) => (cniObjects[kind] ?? { unknown: `${kind} were not read` }) as Fact<T[]>,
+    nodeIpam,
+  });
+  return { name: profile.name, version: plainVersion(tag ?? ''), ...settings };
 }
 
 export function toDnsPods(pods: Pod[]): DnsPod[] {
@@ -110,7 +115,7 @@ export function toDnsPods(pods: Pod[]): DnsPod[] {
 function dnsOf({ services, dnsPods, daemonSets }: ClusterObjects, clusterDns: string[]): ClusterSnapshot['dns'] {
   const service = findDnsService(services, clusterDns);
   const addresses = service?.spec?.clusterIPs ?? commaList(service?.spec?.clusterIP);
-  const cache = daemonSets.find((daemonSet) => roleOf(daemonSet, undefined) === 'dns-cache');
+  const cache = daemonSets.find((daemonSet) => roleOf(daemonSet) === 'dns-cache');
   const cacheAddresses = cache ? [...commaList(flagOf(cache, 'localip')), ...clusterDns] : [];
   return {
     service: service && { name: service.metadata?.name ?? '', namespace: 'kube-system', addresses },

@@ -26,7 +26,7 @@ export interface ClusterObjects {
   dnsPods: Pod[];
   storageClasses: StorageClass[];
   volumes: PersistentVolume[];
-  /** The CNI's own kinds, by the names that its entry gives them. */
+  /** The CNI's own kinds, by the names that its profile gives them. */
   cniObjects: Record<string, Fact<unknown[]>>;
 }
 
@@ -63,8 +63,4 @@ export function selectorOf(labels: Record<string, string> = {}): string {
   return Object.entries(labels)
     .map(([key, value]) => `${key}=${value}`)
     .join(',');
-}
-
-export function commaList(text: string | undefined): string[] {
-  return text?.split(/[,\s]+/).filter(Boolean) ?? [];
 }

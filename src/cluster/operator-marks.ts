@@ -1,21 +1,24 @@
 // The labels and taints that say what a node is for, as opposed to those that describe its machine or its health.
+import { profiles } from '../cni/profiles.js';
 import type { ClusterNode } from '../model/cluster.js';
 import type { HostSpec, Taint } from '../model/hosts.js';
 import { workerLabel } from '../model/kubekey.js';
+import { isNamed } from '../util/text.js';
 import { heldTaint } from './hold-marks.js';
 
 export type Marks = Pick<HostSpec, 'labels' | 'taints'>;
 
 const describingLabel =
   /^(kubernetes\.io\/(arch|os|hostname)$|beta\.kubernetes\.io\/|node\.kubernetes\.io\/instance-type$|feature\.node\.kubernetes\.io\/)/;
-const controllersTaint = /^node\.(cloudprovider\.)?kubernetes\.io\/|^node\.cilium\.io\/|ClusterAutoscaler$/;
+const controllersTaint = /^node\.(cloudprovider\.)?kubernetes\.io\/|ClusterAutoscaler$/;
+const ofCni = (key: string): boolean => profiles.some(({ marks }) => isNamed(key, marks));
 
 export function operatorMarks({ labels, taints }: ClusterNode): Marks {
   return {
     labels: Object.fromEntries(
-      Object.entries(labels).filter(([key]) => key !== workerLabel && !describingLabel.test(key)),
+      Object.entries(labels).filter(([key]) => key !== workerLabel && !describingLabel.test(key) && !ofCni(key)),
     ),
-    taints: taints.filter(({ key }) => key !== heldTaint.key && !controllersTaint.test(key)),
+    taints: taints.filter(({ key }) => key !== heldTaint.key && !controllersTaint.test(key) && !ofCni(key)),
   };
 }
 

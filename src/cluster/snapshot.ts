@@ -1,11 +1,11 @@
 import type { DaemonSet } from 'kubernetes-types/apps/v1.js';
 import type { ConfigMap, Endpoints, Node, PersistentVolume, Pod, Service } from 'kubernetes-types/core/v1.js';
 import type { StorageClass } from 'kubernetes-types/storage/v1.js';
+import { findCni } from '../cni/profiles.js';
 import type { ClusterSnapshot } from '../model/cluster.js';
 import { messageOf } from '../model/errors.js';
 import type { Fact } from '../model/fact.js';
 import type { KubeApi } from '../model/kube-api.js';
-import { findCni } from './cni/index.js';
 import { findDnsService, interpretCluster } from './interpret.js';
 import { withDeaths } from './liveness.js';
 import { nodesPath } from './nodes.js';
@@ -28,7 +28,7 @@ async function readNetwork(api: KubeApi): Promise<Pick<ClusterObjects, 'daemonSe
     api.list<ConfigMap>(`${system}/configmaps`),
   ]);
   const cni = findCni(daemonSets);
-  const namespace = cni?.daemonSet.metadata?.namespace ?? 'kube-system';
+  const namespace = cni.daemonSet.metadata?.namespace ?? 'kube-system';
   const readKind = async ([name, path]: [string, string]): Promise<[string, Fact<unknown[]>]> => [
     name,
     await api.list(path).then(
@@ -38,7 +38,7 @@ async function readNetwork(api: KubeApi): Promise<Pick<ClusterObjects, 'daemonSe
   ];
   const [cniMaps, kinds] = await Promise.all([
     namespace === 'kube-system' ? [] : api.list<ConfigMap>(`/api/v1/namespaces/${namespace}/configmaps`),
-    Promise.all(Object.entries(cni?.reader.lists ?? {}).map(readKind)),
+    Promise.all(Object.entries(cni.profile.kinds ?? {}).map(readKind)),
   ]);
   return { daemonSets, configMaps: [...cniMaps, ...systemMaps], cniObjects: Object.fromEntries(kinds) };
 }

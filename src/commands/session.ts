@@ -5,6 +5,7 @@ import { thisHolder } from '../cluster/holder.js';
 import { notedTokens, revokeTokens, tokenNotesOf } from '../cluster/join-tokens.js';
 import { takeLease } from '../cluster/lease.js';
 import { readNodes } from '../cluster/nodes.js';
+import { isKnownCni } from '../cni/profiles.js';
 import { readKubeKeyConfig } from '../kubekey-config/file.js';
 import type { ClusterNode } from '../model/cluster.js';
 import { withoutFix } from '../model/report.js';
@@ -73,7 +74,7 @@ export async function openSession(
   const through = kubeconfig ? `with ${kubeconfig}` : `through kubectl on ${controlPlane.name}`;
   note(
     invocation,
-    `Kubernetes ${cluster.version} with ${cluster.cni.name === 'unknown' ? 'a CNI that nodejoin does not know' : cluster.cni.name}, read ${through}.`,
+    `Kubernetes ${cluster.version} with ${isKnownCni(cluster.cni) ? cluster.cni.name : 'a CNI that nodejoin does not know'}, read ${through}.`,
   );
 
   const store = createFactStore(async (name, names) => readFacts(await shell(name), session.cluster, names));

@@ -7,6 +7,7 @@ import { turnWaitMs, wholeChange } from '../host/whole-change.js';
 import { mustRun, type Shell } from '../model/shell.js';
 import { backupFolder } from '../transfer/backup.js';
 import { linesOf } from '../util/text.js';
+import { components } from './components.js';
 import erase from './erase.sh';
 import findCredentials from './find-credentials.sh';
 import { type CredentialScope, withoutCredentials } from './kubeconfig.js';
@@ -29,9 +30,10 @@ export async function findCredentialFiles(
 ): Promise<CredentialFile[]> {
   // An earlier run's cleaning may still be moving them.
   const script = wholeChange(`${processes}\n${observe}\n${findCredentials}`);
+  const keys = components.flatMap((component) => component.keys ?? []).join('\n');
   const options = {
     args: [places.join(' '), sshUser],
-    env: { NODEJOIN_BACKUPS: backupFolder, NODEJOIN_BASTION: ownNetworkStack() },
+    env: { NODEJOIN_BACKUPS: backupFolder, NODEJOIN_BASTION: ownNetworkStack(), NODEJOIN_KEYS: keys },
     timeoutMs: turnWaitMs + 60_000,
   };
   // Into a stream of its own, since a failure would quote the output.

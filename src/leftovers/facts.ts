@@ -55,9 +55,12 @@ function virtualServersOf(saved: string[]): VirtualServer[] {
 
 const pathPatterns = components.flatMap(({ paths = [], shared }) => [...paths, ...(shared?.paths ?? [])]);
 
-const daemons = ['bird', 'ovs-vswitchd', ...components.flatMap((component) => component.daemons ?? [])];
+const programs = ['bird', ...components.flatMap(({ shared }) => shared?.unlessHostRuns ?? [])];
+const wordsFor = (key: 'pins' | 'nameFile'): string => shellWord(components.flatMap((it) => it[key] ?? []).join(' '));
+const daemons = [...programs, ...components.flatMap((component) => component.daemons ?? [])];
 const tracesInput = [
   `daemons=${shellWord(daemons.join('|'))} backups=${backupFolder} restart_pending=${restartPendingFile}`,
+  `programs=${shellWord(programs.join(' '))} pins=${wordsFor('pins')} name_files=${wordsFor('nameFile')}`,
   `set -- ${[...pathPatterns, '/etc/cni/net.d/*'].map(shellWord).join(' ')}`,
 ];
 
@@ -83,7 +86,7 @@ export const leftoversSection: FactSection<LeftoverFacts> = {
       routingRules: ([4, 6] as const).flatMap((family) => all(`rule${family}`).map((text) => ({ family, text }))),
       bpfPins: all('bpf'),
       hostDaemons: unique(all('daemon')),
-      calicoNodeName: all('calico-node')[0] || null,
+      storedNames: Object.fromEntries(all('name').map((line) => line.split('\t') as [string, string])),
       filledVolumes: all('volume'),
       clientCertificates: all('certificate').map((line) => {
         const [place, path = '', encoded = ''] = line.split('\t');

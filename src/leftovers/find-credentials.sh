@@ -30,8 +30,8 @@ node_files() {
   for file in "$site"/etc/kubernetes/kubeadm-config.yaml* "$site"/tmp/kubekey/etc/kubernetes/kubeadm-config.yaml; do
     if [ -f "$file" ]; then show join-config "$file" "$(cat "$file")"; fi
   done
-  for file in "$site"/etc/cni/net.d/calico-tls*/etcd-key; do
-    if [ -f "$file" ]; then show unsigned "$file"; fi
+  printf '%s\n' "$NODEJOIN_KEYS" | while read -r pattern; do
+    for file in "$site"$pattern; do if [ -f "$file" ]; then show unsigned "$file"; fi; done
   done
   kubelet_folders | while IFS= read -r folder; do
     for volume in "$site$folder"/pods*/*/volumes/kubernetes.io~secret/* "$site$folder"/pods*/*/volumes/kubernetes.io~projected/*; do

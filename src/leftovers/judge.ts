@@ -1,3 +1,5 @@
+import type { LeftoverFinding, Traces } from '../cni/profile.js';
+import { profileOf } from '../cni/profiles.js';
 import type { FindingId } from '../findings/catalogue.js';
 import type { Severity } from '../findings/entry.js';
 import type { ClusterSnapshot } from '../model/cluster.js';
@@ -9,16 +11,16 @@ import { problemOf, type Problem, type Assessment, type Skip } from '../model/pr
 import type { HostState } from '../model/report.js';
 import { groupBy, unique } from '../util/collections.js';
 import { count, listOf } from '../util/text.js';
-import { components, type LeftoverFinding } from './components.js';
+import { components } from './components.js';
 import { describeLeftover } from './describe.js';
 import { kubeletMounts } from './mounts.js';
 import { dataAtRisk } from './refusals.js';
-import { type ObservedHost, ownerOf, standaloneDaemon, type Survey, survey } from './survey.js';
+import { matchesGlob, type ObservedHost, ownerOf, standaloneDaemon, type Survey, survey } from './survey.js';
 
 const cleanable: HostState[] = ['fresh', 'abandoned', 'half-joined', 'unknown'];
 
 /** What each finding says, and which leftovers make it an error: those that would break the join or the first pod. */
-const findings: Record<LeftoverFinding, { what: string; breaks: (leftover: Leftover) => boolean }> = {
+const findings: Partial<Record<LeftoverFinding, Traces['wording']>> = {
   'stale-kubelet-state': {
     what: 'the kubelet state of an earlier join',
     breaks: (item) => item.kind === 'kubelet' || (item.kind === 'path' && item.path.endsWith('/ca.crt')),
@@ -26,12 +28,8 @@ const findings: Record<LeftoverFinding, { what: string; breaks: (leftover: Lefto
   'stale-bridge': { what: 'the pod network of an earlier join', breaks: (item) => item.kind !== 'path' },
   'stale-cni-conf': { what: 'the CNI configuration of an earlier join', breaks: () => true },
   'stale-ipam': { what: 'pod address leases from an earlier join', breaks: () => false },
-  'stale-cilium-datapath': { what: "Cilium's datapath from an earlier join", breaks: (item) => item.kind !== 'path' },
   'stale-proxy-rules': { what: 'service and pod rules from an earlier join', breaks: () => false },
-  'stale-calico-identity': {
-    what: "Calico's state from an earlier join",
-    breaks: (item) => item.kind === 'path' && item.path === '/var/lib/calico',
-  },
+  ...Object.fromEntries(components.flatMap(({ finding, wording }) => (wording ? [[finding, wording]] : []))),
 };
 
 export function cleaning(leftovers: Leftover[]): Action {
@@ -44,16 +42,17 @@ export function cleaning(leftovers: Leftover[]): Action {
 }
 
 function staleProblems({ spec, facts }: ObservedHost, found: Survey, mayClean: boolean): Problem[] {
-  const calicoName = need(facts.leftovers).calicoNodeName;
   // A kubelet or a pod that runs would bring the rest back, or lose its network.
   const isAlive = found.removable.some(({ leftover }) => ['kubelet', 'containers'].includes(leftover.kind));
   return [...groupBy(found.removable, ({ finding }) => finding)].map(([id, items]) => {
     const leftovers = items.map(({ leftover }) => leftover);
-    const severity: Severity = leftovers.some(findings[id].breaks) ? 'error' : 'warning';
-    const identity = id === 'stale-calico-identity' && calicoName ? ` Calico knows the host as ${calicoName}.` : '';
+    const severity: Severity = leftovers.some((item) => findings[id]?.breaks(item)) ? 'error' : 'warning';
+    const owner = components.find(({ finding, nameFile }) => finding === id && nameFile);
+    const stored = need(facts.leftovers).storedNames[owner?.nameFile ?? ''];
+    const identity = stored ? ` ${owner?.title} knows the host as ${stored}.` : '';
     return problemOf(id, {
       severity,
-      summary: `${spec.name} still has ${findings[id].what}.`,
+      summary: `${spec.name} still has ${findings[id]?.what}.`,
       evidence: `Found ${listOf(leftovers.map(describeLeftover), 4)}.${identity}`,
       remedy: `Run "nodejoin clean ${spec.name}"; "nodejoin add" does the same before it joins.`,
       action: mayClean ? cleaning(leftovers) : undefined,
@@ -101,7 +100,7 @@ function leftToOperator({ spec, facts }: ObservedHost, cluster: ClusterSnapshot,
       }),
     );
   }
-  const expected = components.find(({ name }) => name === cluster.cni.name)?.config?.file;
+  const expected = profileOf(cluster.cni).traces.config?.file;
   const stays = (config: CniConfigFile): boolean => {
     const owner = ownerOf(config);
     return !owner || standaloneDaemon(owner.name, facts) !== undefined;
@@ -120,13 +119,14 @@ function leftToOperator({ spec, facts }: ObservedHost, cluster: ClusterSnapshot,
       }),
     );
   }
-  const { bpfPins } = need(facts.leftovers);
-  if (bpfPins.length > 0 && cluster.cni.name !== 'cilium') {
+  for (const { name, title, finding, pins = [] } of components) {
+    const bpfPins = need(facts.leftovers).bpfPins.filter((pin) => pins.some((glob) => matchesGlob(pin, glob)));
+    if (bpfPins.length === 0 || name === cluster.cni.name) continue;
     problems.push(
-      problemOf('stale-cilium-datapath', {
-        summary: `Cilium's BPF programs are still loaded on ${spec.name}, and can take over service and DNS traffic.`,
+      problemOf(finding, {
+        summary: `${title}'s BPF programs are still loaded on ${spec.name}, and can take over service and DNS traffic.`,
         evidence: `Pinned: ${listOf(bpfPins, 3)}. The cluster runs ${cluster.cni.name}.`,
-        remedy: "Reboot the host, or run Cilium's own cleanup command on it.",
+        remedy: `Reboot the host, or run ${title}'s own cleanup command on it.`,
       }),
     );
   }

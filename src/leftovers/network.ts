@@ -3,14 +3,11 @@ import type { Link, NetworkFacts, Route } from '../model/facts.js';
 import type { HostSpec } from '../model/hosts.js';
 import type { LeftoverFacts, LeftoverTarget } from '../model/leftovers.js';
 import { addressOf, hostPort, inCidr, prefixOf } from '../util/ip.js';
+import { isNamed } from '../util/text.js';
 import type { Component } from './components.js';
 
 export function podRanges(cluster: ClusterSnapshot): string[] {
-  return [...cluster.podCidrs, ...cluster.cni.pools.map((pool) => pool.cidr)];
-}
-
-export function isNamed(name: string, pattern: string | undefined): boolean {
-  return pattern !== undefined && new RegExp(`^(?:${pattern})$`).test(name);
+  return [...cluster.podCidrs, ...cluster.cni.pools.flatMap(({ cidr, underlay }) => (underlay ? [] : cidr))];
 }
 
 function inAny(addressOrCidr: string, ranges: string[]): boolean {
@@ -23,10 +20,15 @@ function assignedAddresses(link: Link): string[] {
 
 /** Whether the host's own traffic depends on a link, whatever it is called. */
 export function isLifeline(link: Link, network: NetworkFacts, spec: HostSpec): boolean {
+  // A tunnel may be given copies of the addresses of the link below it.
+  const below = network.links.filter(({ kind }) => link.kind === 'vxlan' && kind !== 'vxlan' && kind !== 'dummy');
+  const own = link.addresses
+    .map(addressOf)
+    .filter((it) => !below.some((at) => at.addresses.map(addressOf).includes(it)));
   return (
     link.kind === null ||
     network.routes.some((route) => route.destination === 'default' && route.device === link.name) ||
-    link.addresses.some((address) => [spec.internalAddress, spec.login.address].includes(addressOf(address))) ||
+    own.some((address) => [spec.internalAddress, spec.login.address].includes(address)) ||
     network.links.some((port) => port.master === link.name && [null, 'bond', 'team', 'vlan'].includes(port.kind))
   );
 }

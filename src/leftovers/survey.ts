@@ -1,3 +1,4 @@
+import type { LeftoverFinding } from '../cni/profile.js';
 import type { ClusterSnapshot } from '../model/cluster.js';
 import { need } from '../model/fact.js';
 import type { CniConfigFile, HostFacts } from '../model/facts.js';
@@ -5,13 +6,12 @@ import type { HostSpec } from '../model/hosts.js';
 import type { Leftover, LeftoverTarget } from '../model/leftovers.js';
 import { certificatesOf, isAdmin, isIssuedBy } from '../util/certificates.js';
 import { unique } from '../util/collections.js';
-import { linesOf } from '../util/text.js';
-import { type Component, components, type LeftoverFinding } from './components.js';
+import { isNamed, linesOf } from '../util/text.js';
+import { type Component, components } from './components.js';
 import { ownedRules, setsInUse } from './iptables.js';
 import { isAtOrBelow, kubeletMounts } from './mounts.js';
 import {
   isLifeline,
-  isNamed,
   linkRemoval,
   podRanges,
   podRoutes,
@@ -40,14 +40,14 @@ export function ownerOf({ file, plugins }: Pick<CniConfigFile, 'file' | 'plugins
   );
 }
 
-function matchesGlob(path: string, glob: string): boolean {
+export function matchesGlob(path: string, glob: string): boolean {
   return isNamed(path, glob.replaceAll('.', '\\.').replaceAll('*', '[^/]*'));
 }
 
 function findingOf(component: Component, target: LeftoverTarget): LeftoverFinding {
   if (target.kind === 'path' && target.path.startsWith(configFolder)) return 'stale-cni-conf';
   if (target.kind === 'path' && target.path.startsWith('/var/lib/cni/')) return 'stale-ipam';
-  if (component.finding === 'stale-cilium-datapath') return component.finding;
+  if (component.wording?.datapath) return component.finding;
   if (['iptables', 'ipset', 'nft-table'].includes(target.kind)) return 'stale-proxy-rules';
   const carriesPackets = ['link', 'address', 'route'].includes(target.kind);
   return carriesPackets && component.config ? 'stale-bridge' : component.finding;
@@ -78,6 +78,7 @@ function tracesOf(
   return [
     ...network.links
       .filter(({ name }) => isNamed(name, component.links) || isNamed(name, also?.links))
+      .filter((link) => component.madeLink?.(link, network.links) ?? true)
       .flatMap((link) => linkRemoval(link, network)),
     ...tunnelAddresses(component, network, ranges),
     ...routes.map(routeRemoval),

@@ -44,10 +44,10 @@ ipset list -n 2>/dev/null | sed 's/^/ipset /'
 if [ -e /proc/net/ip_vs ]; then ipvsadm -S -n 2>/dev/null | sed 's/^/ipvs /'; fi
 for family in 4 6; do ip "-$family" rule show 2>/dev/null | sed "s/^[0-9]*:[[:space:]]*/rule$family /"; done
 
-for pin in /sys/fs/bpf/cilium/* /sys/fs/bpf/tc/globals/cilium_*; do
+for pin in $pins; do
   if [ -e "$pin" ]; then echo "bpf $pin"; fi
 done
-for daemon in bird ovs-vswitchd; do
+for daemon in $programs; do
   if command -v "$daemon" >/dev/null; then echo "daemon $daemon"; fi
 done
 # The host itself may be a container in a pod, so it is the depth that tells.
@@ -78,4 +78,6 @@ done
 
 unfinished_packages | sed 's/^/unfinished /'
 if [ -e "$restart_pending" ]; then echo 'runtime-pending yes'; fi
-if [ -f /var/lib/calico/nodename ]; then printf 'calico-node %s\n' "$(head -n 1 /var/lib/calico/nodename)"; fi
+for file in $name_files; do
+  if [ -f "$file" ]; then printf 'name %s\t%s\n' "$file" "$(head -n 1 "$file")"; fi
+done

@@ -61,11 +61,12 @@ export interface ClusterNode {
 
 /** What the CNI sends between nodes. */
 export type Transport = {
-  /** Calico's CrossSubnet modes: nodes on one subnet do without it. */
+  /** Nodes on one subnet do without it. */
   acrossSubnetsOnly?: boolean;
 } & (
   | { kind: 'vxlan' | 'geneve' | 'wireguard'; protocol: 'udp'; port: number }
-  | { kind: 'bgp' | 'weave'; protocol: 'tcp'; port: number }
+  // `bgp`, or the name of a protocol of the CNI's own.
+  | { kind: string; protocol: 'tcp'; port: number }
   | { kind: 'ipip'; protocol: 'ip'; number: 4 }
 );
 
@@ -73,17 +74,20 @@ export interface AddressPool {
   cidr: string;
   /** Prefix length of the piece that a node gets. */
   blockSize: number;
+  /** Part of a real network, where hosts have addresses too. */
+  underlay?: boolean;
 }
 
 export interface Cni {
-  name: 'calico' | 'flannel' | 'cilium' | 'kube-ovn' | 'weave' | 'unknown';
+  /** That of its profile. */
+  name: string;
   version?: string;
   transports: Transport[];
   /** Bytes that the tunnel adds to a pod's packet. */
   overhead: number;
   /** The pods' MTU, where the CNI's settings fix it. */
   mtu?: number;
-  /** Calico's IP_AUTODETECTION_METHOD, or flannel's --iface as `interface=NAME`. */
+  /** How it picks a node's interface, as `METHOD` or `METHOD=VALUE`. */
   addressDetection?: string;
   /** `node`: a pod's address is in its Node's `podCIDRs`. `pool`: the CNI's own IPAM takes it from `pools`. */
   ipam: 'node' | 'pool';

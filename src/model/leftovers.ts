@@ -53,11 +53,12 @@ export interface LeftoverFacts {
   virtualServers: VirtualServer[];
   /** Policy routing rules as `ip rule` prints them, without the priority. */
   routingRules: { family: 4 | 6; text: string }[];
-  /** Cilium's pinned BPF objects. */
+  /** CNIs' pinned BPF objects. */
   bpfPins: string[];
   /** The network daemons that the host has for itself, outside any pod. What they made is not a CNI's leftover. */
   hostDaemons: string[];
-  calicoNodeName: string | null;
+  /** The name that a CNI has stored for the host, by its file. */
+  storedNames: Record<string, string>;
   /** The folders of those nameless volumes of the pods' Docker containers that hold files. */
   filledVolumes: string[];
   /** In PEM, without their keys: from the kubeconfigs of root and the SSH user, and from kubelets' keys in backups. */

@@ -3,7 +3,7 @@ import { messageOf } from '../model/errors.js';
 import { groupBy } from '../util/collections.js';
 import { linesOf } from '../util/text.js';
 import { attempts, type End, type Path, type Result, untilClear, type Wire, withRetries } from './path.js';
-import { type Reception, startReceiver, wireArgs } from './receiver.js';
+import { type Reception, startReceiver, wireArgs, type Drops } from './receiver.js';
 import sendScript from './send.sh';
 
 /** Enough packets that a stray one cannot pass for them on a counter. */
@@ -46,7 +46,7 @@ function resultOf(nonce: string, senders: number, { nonces, counted, trouble }: 
 }
 
 /** Two commands on each machine at most, however many paths there are. */
-async function exchange(paths: Path[], wire: Wire, calico: boolean, patience: number): Promise<Map<Path, Result>> {
+async function exchange(paths: Path[], wire: Wire, drops: Drops, patience: number): Promise<Map<Path, Result>> {
   const probes = paths.map((path) => ({ path, nonce: `nodejoin-${randomBytes(8).toString('hex')}` }));
   const receivers = await Promise.all(
     [...groupBy(probes, ({ path }) => path.to)].map(async ([to, own]) => ({
@@ -55,7 +55,7 @@ async function exchange(paths: Path[], wire: Wire, calico: boolean, patience: nu
         to,
         wire,
         own.map(({ path }) => path.from),
-        calico,
+        drops,
       ),
     })),
   );
@@ -79,17 +79,14 @@ async function exchange(paths: Path[], wire: Wire, calico: boolean, patience: nu
   return results;
 }
 
-/**
- * Sends real UDP or IPIP packets along paths that share a wire and a direction. `calico` says that the receivers are
- * nodes of a Calico cluster.
- */
+/** Sends real UDP or IPIP packets along paths that share a wire and a direction. */
 export function testDatagrams(
   paths: Path[],
   wire: Wire,
-  calico: boolean,
+  drops: Drops,
   signal: AbortSignal,
 ): Promise<Map<Path, Result>> {
   return withRetries(paths, signal, (pending, attempt) =>
-    untilClear(pending, signal, (turn) => exchange(turn, wire, calico, patienceMs * attempt)),
+    untilClear(pending, signal, (turn) => exchange(turn, wire, drops, patienceMs * attempt)),
   );
 }

@@ -1,5 +1,4 @@
-import { components } from '../leftovers/components.js';
-import { isNamed } from '../leftovers/network.js';
+import { chainOwner } from '../leftovers/components.js';
 import { known } from '../model/fact.js';
 import type { HostFacts } from '../model/facts.js';
 import type { EngineTraits } from '../model/plan.js';
@@ -43,7 +42,7 @@ export function explain(
   const drops = [path.to, path.from].flatMap((end) =>
     dropsAt(end, path, factsOf(end)).map(({ rule, certain, manager }) => {
       const chain = /^-A (\S+)/.exec(rule)?.[1] ?? '';
-      const leftBy = end === host ? components.find(({ chains }) => isNamed(chain, chains)) : undefined;
+      const leftBy = end === host ? chainOwner(chain) : undefined;
       let passing: string | undefined;
       if (leftBy) passing = `an old rule of ${leftBy.name} on ${end.name} drops it, and cleaning will remove that`;
       else if (manager && traits.stopsFirewall)

@@ -12,14 +12,8 @@ export interface Failure {
   result: Exclude<Result, { status: 'open' }>;
 }
 
-const transportNames: Record<Transport['kind'], string> = {
-  vxlan: 'VXLAN',
-  geneve: 'Geneve',
-  wireguard: 'WireGuard',
-  bgp: 'BGP',
-  weave: 'Weave',
-  ipip: 'IPIP',
-};
+const spellings: Record<string, string> = { vxlan: 'VXLAN', wireguard: 'WireGuard', bgp: 'BGP', ipip: 'IPIP' };
+const titleOf = ({ kind }: Transport): string => spellings[kind] ?? kind.replace(/^./, (first) => first.toUpperCase());
 
 function idOf({ transport }: Failure): FindingId {
   return transport ? 'overlay-blocked' : 'kubelet-port-blocked';
@@ -55,7 +49,7 @@ function overlayProblem(host: End, transport: Transport, failures: Failure[]): P
   const wire = describeWire(transport);
   return problemOf('overlay-blocked', {
     severity: survives ? 'warning' : 'error',
-    summary: `${transportNames[transport.kind]} (${wire}) is blocked ${directions.filter(Boolean).join(', and ')}.`,
+    summary: `${titleOf(transport)} (${wire}) is blocked ${directions.filter(Boolean).join(', and ')}.`,
     evidence: evidenceOf(failures),
     remedy:
       `Allow ${wire} both ways between ${host.address} and every node, usually by giving ${host.name} the other nodes' security group.` +

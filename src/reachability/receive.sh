@@ -4,6 +4,7 @@
 #   "sockets", then a line from each listener when it is ready, and the nonces as they arrive;
 #   "counter N", and again when stdin has ended;
 #   "blind WHY".
+# shellcheck disable=SC2154,SC2086 # receiver.ts sets the variables of a CNI, and $pins is a pattern
 family=$1 protocol=$2 port=$3
 shift 3
 
@@ -16,16 +17,15 @@ snmp() {
   fi
 }
 
-# A Calico node drops tunnel packets from any host that is not yet a node. That rule's counter shows that they arrive.
-calico_drops() {
+# A CNI may drop tunnel packets from any host that is not yet a node. That rule's counter shows that they arrive.
+cni_drops() {
   case $family in 6) tool=ip6tables legacy=ip6_tables ;; *) tool=iptables legacy=ip_tables ;; esac
   # Asking the legacy tool where it has no table would create one.
   backends=$tool-nft
   if grep -qsx filter "/proc/net/${legacy}_names"; then backends="$tool-legacy $backends"; fi
   command -v "$tool-nft" >/dev/null || backends=$tool
-  case $protocol in 4) rule='Drop IPIP packets from non-' ;; *) rule="Drop .*VXLAN packets from non-.* $port " ;; esac
   for backend in $backends; do
-    timeout 5 "$backend" -w -v -S cali-INPUT 2>/dev/null | grep -e "$rule" | sed -n 's/.* -c \([0-9]*\) .*/\1/p' | grep . && return
+    timeout 5 "$backend" -w -v -S "$chain" 2>/dev/null | grep -e "$rule" | sed -n 's/.* -c \([0-9]*\) .*/\1/p' | grep . && return
   done
 }
 
@@ -53,17 +53,16 @@ listen() {
     pids="$pids $!"
   done
   cat >/dev/null
-  # shellcheck disable=SC2086 # a list of numbers
   kill $pids 2>/dev/null
   wait
 }
 
-if [ -n "$NODEJOIN_CALICO" ] && dropped=$(calico_drops); then
+if [ -n "$cni" ] && dropped=$(cni_drops); then
   echo "counter $dropped"
   cat >/dev/null
-  echo "counter $(calico_drops)"
-elif [ -n "$NODEJOIN_CALICO" ] && { ls /sys/fs/bpf/tc/globals/cali_v* || nft list table ip calico; } >/dev/null 2>&1; then
-  echo 'blind Calico drops packets from other hosts there without counting them'
+  echo "counter $(cni_drops)"
+elif [ -n "$cni" ] && { ls $pins || nft list table ip "$table"; } >/dev/null 2>&1; then
+  echo "blind $cni drops packets from other hosts there without counting them"
 elif command -v socat >/dev/null; then
   echo sockets
   # Whatever else the sender sends stays on this host.

@@ -1,5 +1,7 @@
 import { PassThrough } from 'node:stream';
 import ipaddr from 'ipaddr.js';
+import { profileOf } from '../cni/profiles.js';
+import type { Cni, Transport } from '../model/cluster.js';
 import { messageOf } from '../model/errors.js';
 import { familyOf } from '../util/ip.js';
 import { linesOf } from '../util/text.js';
@@ -30,8 +32,17 @@ function hexOf(address: string): string {
   return Buffer.from(ipaddr.parse(address).toByteArray()).toString('hex');
 }
 
+/** Tells receive.sh how a node drops the tunnel packets of a host that is not one yet. */
+export const noDrops = { cni: '', chain: '', rule: '', pins: '', table: '' };
+export type Drops = typeof noDrops;
+
+export function strangerDrops(cni: Cni, transport: Transport): Drops {
+  const { title, strangers: it } = profileOf(cni);
+  return it ? { cni: title, chain: it.chain, rule: it.rule(transport), pins: it.pins, table: it.nftTable } : noDrops;
+}
+
 /** Resolves once `end` is watching for datagrams from the senders, or has failed to. */
-export async function startReceiver(end: End, wire: Wire, senders: End[], calico: boolean): Promise<Receiver> {
+export async function startReceiver(end: End, wire: Wire, senders: End[], drops: Drops): Promise<Receiver> {
   const [stdin, stdout] = [new PassThrough(), new PassThrough({ encoding: 'latin1' })];
   let output = '';
   let failure: string | undefined;
@@ -45,7 +56,7 @@ export async function startReceiver(end: End, wire: Wire, senders: End[], calico
   const running = end.shell
     .run(script, {
       args: [...wireArgs(end, wire), ...senders.map(({ address }) => hexOf(address))],
-      env: { NODEJOIN_CALICO: calico ? 'yes' : '' },
+      env: drops,
       stdin,
       stdout,
     })

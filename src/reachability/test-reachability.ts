@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import { isKnownCni } from '../cni/profiles.js';
 import type { FindingId } from '../findings/catalogue.js';
 import type { Transport } from '../model/cluster.js';
 import { messageOf } from '../model/errors.js';
@@ -14,6 +15,7 @@ import { explain, firewallFacts, type EndFacts } from './explain.js';
 import type { End, Path, Result } from './path.js';
 import { choosePeers, subnetOf } from './peers.js';
 import { type Failure, judgePaths } from './problems.js';
+import { noDrops, strangerDrops } from './receiver.js';
 import { testTcp } from './tcp.js';
 
 /** Bounds the processes that one command starts on a node that is serving workloads. */
@@ -64,8 +66,11 @@ async function testTransport({ session, peers }: Survey, hosts: NewHost[], trans
     return failuresOf(await testTcp([...inward, ...outward], transport.port, stop), transport);
   // Inward first: one outward IPIP packet would open a stateful firewall for the answer.
   return [
-    ...failuresOf(await testDatagrams(inward, transport, false, stop), transport),
-    ...failuresOf(await testDatagrams(outward, transport, session.cluster.cni.name === 'calico', stop), transport),
+    ...failuresOf(await testDatagrams(inward, transport, noDrops, stop), transport),
+    ...failuresOf(
+      await testDatagrams(outward, transport, strangerDrops(session.cluster.cni, transport), stop),
+      transport,
+    ),
   ];
 }
 
@@ -89,15 +94,13 @@ async function testKubeletPort({ session, peers }: Survey, hosts: NewHost[]): Pr
 /** What there was no node to test against. */
 function gaps({ session, peers }: Survey, host: End): Skip[] {
   const overlay = (reason: string): Skip[] => [{ id: 'overlay-blocked', reason }];
-  const { name, transports } = session.cluster.cni;
+  const { cni } = session.cluster;
   return [
     ...(peers.some((peer) => peer.name === session.controlPlane.name)
       ? []
       : [{ id: 'kubelet-port-blocked' as const, reason: 'There is no control-plane Node to connect from.' }]),
-    ...(name === 'unknown' && transports.length === 0
-      ? overlay("The cluster's CNI is not one that nodejoin knows.")
-      : []),
-    ...(transports.length > 0 && !peers.some((peer) => sameFamily(peer, host))
+    ...(isKnownCni(cni) ? [] : overlay("The cluster's CNI is not one that nodejoin knows.")),
+    ...(cni.transports.length > 0 && !peers.some((peer) => sameFamily(peer, host))
       ? overlay(`There is no node to exchange packets with ${host.address}.`)
       : []),
   ];

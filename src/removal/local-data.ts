@@ -1,12 +1,14 @@
 // Data that exists only on one node.
 import type { PersistentVolume, Pod, Volume } from 'kubernetes-types/core/v1.js';
-import type { Workloads } from './workloads.js';
+import { profiles } from '../cni/profiles.js';
+import { isAtOrBelow } from '../leftovers/mounts.js';
 import type { ClusterNode } from '../model/cluster.js';
 import type { Mount } from '../model/facts.js';
 import { belongsToNode, containersOf, fullName, hasController } from '../placement/pods.js';
 import { allowsNode } from '../placement/selectors.js';
 import { unique } from '../util/collections.js';
 import { listOf } from '../util/text.js';
+import type { Workloads } from './workloads.js';
 
 /** What is known of the host's own disks; nothing, if it was not logged in to. */
 export interface Disks {
@@ -23,8 +25,10 @@ export interface LostVolume {
 // The host's own folders, which pods mount to watch or steer the host and not to keep anything.
 const systemPath = new RegExp(
   '^/($|(proc|sys|dev|run|etc|boot|s?bin|lib(64)?|usr/(local/)?(s?bin|lib(64|exec)?|share/zoneinfo|src)|opt/cni|' +
-    'var/(run|log|lib/(docker|containerd|kubelet|cni|calico)))(/|$))|\\.sock$',
+    'var/(run|log|lib/(docker|containerd|kubelet|cni)))(/|$))|\\.sock$',
 );
+const cniPaths = profiles.flatMap(({ traces }) => traces.paths ?? []);
+const isSystem = (path: string): boolean => systemPath.test(path) || cniPaths.some((own) => isAtOrBelow(path, own));
 const temporaryPath = /^(\/var)?\/tmp(\/|$)/;
 const sharedFileSystem = /^(nfs4?|cifs|smb3|ceph|lustre|gpfs|beegfs|gfs2|ocfs2|fuse\.(glusterfs|ceph.*|juicefs|s3fs))$/;
 
@@ -42,7 +46,7 @@ function writesTo(pod: Pod, { name }: Volume): boolean {
 function foldersOf(pod: Pod, disks: Disks): string[] {
   return (pod.spec?.volumes ?? []).flatMap((volume) => {
     const { path, type = '' } = volume.hostPath ?? {};
-    if (!path || systemPath.test(path) || temporaryPath.test(path) || /Socket|CharDevice/.test(type)) return [];
+    if (!path || isSystem(path) || temporaryPath.test(path) || /Socket|CharDevice/.test(type)) return [];
     return writesTo(pod, volume) && isOnOwnDisk(path, disks) ? path : [];
   });
 }
@@ -76,7 +80,7 @@ export function idleHostPaths(workloads: Workloads): string[] {
   return unique(
     boundVolumes(workloads).flatMap((volume) => {
       const path = volume.spec?.hostPath?.path;
-      return path && !systemPath.test(path) && isIdle(volume) ? path : [];
+      return path && !isSystem(path) && isIdle(volume) ? path : [];
     }),
   );
 }

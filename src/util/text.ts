@@ -31,3 +31,11 @@ export function shellWord(text: string): string {
 export function isYes(answer: string | undefined): boolean {
   return /^y(es)?$/i.test(answer?.trim() ?? '');
 }
+
+export function commaList(text: string | undefined): string[] {
+  return text?.split(/[,\s]+/).filter(Boolean) ?? [];
+}
+
+export function isNamed(name: string, pattern: string | undefined): boolean {
+  return pattern !== undefined && new RegExp(`^(?:${pattern})$`).test(name);
+}

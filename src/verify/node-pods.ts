@@ -30,7 +30,7 @@ export function troubleOf(pod: Pod): string {
 }
 
 /**
- * A role needs one pod, not one for each of its DaemonSets: flannel used to ship one for each architecture,
+ * A role needs one pod, not one for each of its DaemonSets: a CNI may ship one for each architecture,
  * told apart by an affinity that the snapshot does not hold. Nor does it need one if the reference does without.
  */
 export function systemPodsOf(

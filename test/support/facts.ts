@@ -148,7 +148,7 @@ function healthyValues(name: string): Values {
       routingRules: [],
       bpfPins: [],
       hostDaemons: [],
-      calicoNodeName: null,
+      storedNames: {},
       filledVolumes: [],
       clientCertificates: [],
       unfinishedPackages: [],

@@ -1,4 +1,5 @@
 import { basename } from 'node:path/posix';
+import { profiles } from '../../cni/profiles.js';
 import { blocksOf } from '../../host/facts/blocks.js';
 import { readLayout, type Layout } from '../../host/runtime/layout.js';
 import { mustRun, type Shell } from '../../model/shell.js';
@@ -25,7 +26,8 @@ export interface Blueprint {
 }
 
 // A CNI's DaemonSet brings its own, at its own version.
-const daemonSetPlugins = /^(calico|install$|cilium|kube-ovn|multus|weave|istio|whereabouts)/;
+const brought = profiles.flatMap(({ name, bringsPlugins }) => (bringsPlugins ? name : []));
+const daemonSetPlugins = new RegExp(`^(${brought.join('|')}|install$|multus|istio|whereabouts)`);
 const networkModules =
   /^(br_netfilter|bridge|overlay|ipip|vxlan|geneve|wireguard|dummy|(ip|ip6|nf|nft|xt|ipt|iptable|ip6table)_\w+)$/;
 

@@ -7,7 +7,7 @@ import script from './sysctl.sh';
 
 const mainFile = '/etc/sysctl.conf';
 
-/** In a dotted name a slash stands for a dot, as in `net.ipv4.conf.flannel/1.rp_filter`. */
+/** In a dotted name a slash stands for a dot, as in `net.ipv4.conf.eth0/100.rp_filter`. */
 function dotted(key: string): string {
   return /^[^.]*\//.test(key) ? key.replace(/[./]/g, (mark) => (mark === '.' ? '/' : '.')) : key;
 }

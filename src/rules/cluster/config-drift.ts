@@ -1,3 +1,4 @@
+import { isKnownCni } from '../../cni/profiles.js';
 import type { KubeKeyConfig } from '../../model/kubekey.js';
 import type { ClusterContext } from '../../model/plan.js';
 import { listOf } from '../../util/text.js';
@@ -26,8 +27,9 @@ function settingDifferences({ cluster, engine }: ClusterContext, { settings }: K
   if (runtime && !runtimes.some((name) => name.replace('-', '') === runtime))
     compare('runtime', runtime, runtimes[0], true);
 
-  const plugin = settings.networkPlugin?.replace('kubeovn', 'kube-ovn');
-  if (plugin !== 'none' && cluster.cni.name !== 'unknown') compare('network plugin', plugin, cluster.cni.name, false);
+  // kk writes a CNI's name without its hyphen.
+  const plugin = settings.networkPlugin === cluster.cni.name.replace('-', '') ? undefined : settings.networkPlugin;
+  if (plugin !== 'none' && isKnownCni(cluster.cni)) compare('network plugin', plugin, cluster.cni.name, false);
   compare('pod range', settings.podCidr?.replaceAll(' ', ''), cluster.podCidrs.join(), false);
   compare('service range', settings.serviceCidr?.replaceAll(' ', ''), cluster.serviceCidrs.join(), false);
   compare('API endpoint', settings.endpointDomain, cluster.endpoint.host, true);

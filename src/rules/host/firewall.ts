@@ -1,3 +1,5 @@
+import { profileOf } from '../../cni/profiles.js';
+import { isClusterRule } from '../../leftovers/components.js';
 import { known, need } from '../../model/fact.js';
 import type { FirewallFacts } from '../../model/facts.js';
 import type { HostContext } from '../../model/plan.js';
@@ -11,13 +13,10 @@ import { nodeLink, peerLink } from './node-link.js';
 
 type Blocked = Drop & { traffic: string };
 
-// Rules that an earlier join left are the cleaning's business.
-const ofCluster = /^-A (KUBE-|cali-|FLANNEL-|CILIUM_|WEAVE|OVN-)|"cali:/;
-
 function podPacket({ cluster }: HostContext): Packet | undefined {
   const range = cluster.podCidrs.find((cidr) => familyOf(cidr) === 4);
   if (!range) return undefined;
-  const [source, inDevice] = [addressOf(range), cluster.cni.name === 'calico' ? 'cali0' : 'cni0'];
+  const [source, inDevice] = [addressOf(range), profileOf(cluster.cni).podLink];
   return { hook: 'forward', protocol: 'udp', port: 53, source, destination: source, inDevice, outDevice: inDevice };
 }
 
@@ -42,9 +41,10 @@ function blockedOn(context: HostContext, firewall: FirewallFacts, address: strin
   }
   return traffic.flatMap(([name, packet]) =>
     (packet ? dropsOf(firewall, packet) : [])
-      .filter(({ rule }) => !ofCluster.test(rule))
-      // Docker sets this policy everywhere, and every known CNI adds rules that accept its pods.
-      .filter(({ rule, manager }) => rule !== '-P FORWARD DROP' || manager || cluster.cni.name === 'unknown')
+      // Rules that an earlier join left are the cleaning's business.
+      .filter(({ rule }) => !isClusterRule(rule))
+      // Docker sets this policy everywhere, and most CNIs add rules that accept its pods.
+      .filter(({ rule, manager }) => rule !== '-P FORWARD DROP' || manager || profileOf(cluster.cni).obeysForwardPolicy)
       .map((drop) => ({ ...drop, traffic: name })),
   );
 }
@@ -123,11 +123,11 @@ const hostFirewall: Rule = {
 
 function ruleCount(firewall: FirewallFacts, backend: string): number {
   // firewalld's and ufw's rules go when they are stopped, and the cluster's when the host is cleaned.
-  const passing = /KUBE-|cali[-:]|FLANNEL|CILIUM|WEAVE|CNI-|ufw6?-|169\.254\.2[05]\.10/;
+  const passing = /CNI-|ufw6?-|169\.254\.2[05]\.10/;
   return firewall.rulesets
     .filter((ruleset) => ruleset.backend === backend && !ruleset.text.includes(':INPUT_ZONES'))
     .flatMap(({ text }) => linesOf(text))
-    .filter((line) => line.startsWith('-A ') && !passing.test(line)).length;
+    .filter((line) => line.startsWith('-A ') && !passing.test(line) && !isClusterRule(line)).length;
 }
 
 const iptablesBackendSplit: Rule = {

@@ -1,3 +1,4 @@
+import { profileOf } from '../../cni/profiles.js';
 import { known, need } from '../../model/fact.js';
 import type { Candidate, HostContext } from '../../model/plan.js';
 import { nodeNameProblem } from '../../settings/values.js';
@@ -98,8 +99,8 @@ const clonedIdentity: Rule = {
         : [];
     });
     if (shared.length === 0) return undefined;
-    // Weave names its peers after these ids, and a switch cannot tell two hosts with one MAC apart.
-    const fatal = cluster.cni.name === 'weave' || shared.some(({ what }) => what === 'MAC address');
+    // A switch cannot tell two hosts with one MAC apart.
+    const fatal = profileOf(cluster.cni).needsUniqueMachineId || shared.some(({ what }) => what === 'MAC address');
     return {
       severity: fatal ? 'error' : 'warning',
       summary: `The host shares its ${listOf(shared.map(({ what }) => what))} with another, as a clone does.`,

@@ -1,3 +1,4 @@
+import { profileOf } from '../../cni/profiles.js';
 import { known, need } from '../../model/fact.js';
 import type { HostContext } from '../../model/plan.js';
 import { listOf } from '../../util/text.js';
@@ -5,19 +6,18 @@ import { atLeast } from '../../util/versions.js';
 import { bothSides, errorUnlessShared, type Rule } from '../rule.js';
 import { nodeLink } from './node-link.js';
 
-function kernelFloor({ cluster: { version, cni } }: HostContext): { kernel: string; by: string } {
+function kernelFloor({ cluster: { version, cni } }: HostContext, own: string): { kernel: string; by: string } {
   if (atLeast(version, '1.32')) return { kernel: '4.19', by: `kubeadm ${version}` };
-  if (cni.name === 'cilium') return { kernel: atLeast(cni.version ?? '', '1.14') ? '4.19' : '4.9.17', by: 'Cilium' };
-  return { kernel: '3.10', by: 'Kubernetes' };
+  const kernel = profileOf(cni).kernelFloor?.(cni.version ?? '', own);
+  return kernel ? { kernel, by: profileOf(cni).title } : { kernel: '3.10', by: 'Kubernetes' };
 }
 
 const kernelTooOld: Rule = {
   id: 'kernel-too-old',
   check(context) {
     const { kernel } = need(context.host.facts.system);
-    const floor = kernelFloor(context);
-    // Red Hat's 4.18 carries what Cilium needs of 4.19.
-    if (atLeast(kernel, floor.kernel) || (floor.by === 'Cilium' && kernel.includes('.el8'))) return undefined;
+    const floor = kernelFloor(context, kernel);
+    if (atLeast(kernel, floor.kernel)) return undefined;
     return {
       severity: errorUnlessShared(context.cluster.nodes.some((node) => node.ready && atLeast(kernel, node.kernel))),
       summary: `${floor.by} needs kernel ${floor.kernel} or later.`,
@@ -135,12 +135,13 @@ const ipsetIncompatible: Rule = {
   id: 'ipset-incompatible',
   check(context) {
     const { cni, nodes } = context.cluster;
-    if (cni.name !== 'calico' || !cni.version || atLeast(cni.version, '3.22')) return undefined;
+    const { title, readsNewSetsFrom } = profileOf(cni);
+    if (!readsNewSetsFrom || !cni.version || atLeast(cni.version, readsNewSetsFrom)) return undefined;
     // Kernel 5.11 raised the revision of the hash sets.
     const { kernel } = need(context.host.facts.system);
     if (!atLeast(kernel, '5.11') || nodes.some((node) => node.ready && atLeast(node.kernel, '5.11'))) return undefined;
     return {
-      summary: `Calico ${cni.version}'s own ipset may be unable to read the sets of this newer kernel.`,
+      summary: `${title} ${cni.version}'s own ipset may be unable to read the sets of this newer kernel.`,
       evidence: bothSides(context, kernel, context.reference.node.kernel),
     };
   },

@@ -1,3 +1,4 @@
+import { profileOf, profiles } from '../../cni/profiles.js';
 import { podRanges } from '../../leftovers/network.js';
 import type { Cni } from '../../model/cluster.js';
 import { known, need, UnknownFact } from '../../model/fact.js';
@@ -57,39 +58,14 @@ const mtuMismatch: Rule = {
   },
 };
 
-function matcher(patterns: string): RegExp {
-  try {
-    return new RegExp(patterns.replaceAll(',', '|'));
-  } catch {
-    throw new UnknownFact(`the CNI's interface pattern ${patterns} is not understood`);
-  }
-}
-
-// What Calico's first-found passes over.
-const ignoredByCalico = /^(docker|cbr|dummy|virbr|lxcbr|veth|br-|podman|cni)/;
-
 /** The links among which the CNI will choose; undefined where it goes by the Node's own address. */
-function choicesOf({ name, addressDetection }: Cni, network: NetworkFacts): Link[] | undefined {
-  if (name !== 'flannel' && name !== 'calico') return undefined;
+function choicesOf(cni: Cni, network: NetworkFacts): Link[] | undefined {
   const links = addressed(network);
-  const [method = '', value = ''] = (addressDetection ?? '').split(/=(.*)/);
-  const through = (device?: string | null): Link[] => links.filter((link) => link.name === device);
+  const [method = '', value = ''] = (cni.addressDetection ?? '').split(/=(.*)/);
+  const toward = (address?: string): Link[] =>
+    links.filter(({ name }) => name === (address ? routeTo(network, address) : defaultRoute(network))?.device);
   // A value such as $(NODEIP) is the Node's address.
-  if (value.includes('$(')) return undefined;
-  if (method === 'interface' && name === 'flannel') {
-    const names = value.split(',');
-    return links.filter((link) => [link.name, ...link.addresses.map(addressOf)].some((id) => names.includes(id)));
-  }
-  if (method === 'interface') return links.filter((link) => matcher(value).test(link.name));
-  if (method === 'skip-interface') return links.filter((link) => !matcher(value).test(link.name));
-  if (method === 'can-reach') return through(routeTo(network, value)?.device);
-  if (method === 'cidr') {
-    const within = (cidr: string): boolean => value.split(',').some((range) => inCidr(addressOf(cidr), range));
-    return links.filter(({ addresses }) => addresses.some(within));
-  }
-  if (method !== '' && method !== 'first-found') return undefined;
-  if (name === 'flannel') return through(defaultRoute(network)?.device);
-  return links.filter((link) => !ignoredByCalico.test(link.name));
+  return value.includes('$(') ? undefined : profileOf(cni).detection?.choices(method, value, { links, toward });
 }
 
 const wrongInterface: Rule = {
@@ -113,7 +89,7 @@ const wrongInterface: Rule = {
     if (peers?.length === 0 || (choices.length > 0 && choices.every(onPeersNetwork))) return undefined;
 
     const { name, addressDetection } = cluster.cni;
-    const method = addressDetection ?? (name === 'flannel' ? 'the default route' : 'first-found');
+    const method = addressDetection ?? profileOf(cluster.cni).detection?.byDefault;
     const others = listOf(choices.filter((link) => link !== own).map(described));
     return {
       severity: choices.length === 0 ? 'error' : 'warning',
@@ -126,6 +102,9 @@ const wrongInterface: Rule = {
     };
   },
 };
+
+// `boot` is also what an operator's own route gets.
+const cniProtocols = profiles.flatMap(({ traces }) => traces.routeProtocols ?? []).filter((name) => name !== 'boot');
 
 function overlapsOf({ cluster }: HostContext, network: NetworkFacts, ownAddress: string | undefined): string[] {
   const ranges = [
@@ -144,7 +123,7 @@ function overlapsOf({ cluster }: HostContext, network: NetworkFacts, ownAddress:
       // A wider route loses to the CNI's, and a CNI's own routes, old or live, are not the host's.
       const inside = inCidr(addressOf(destination), cidr) && prefixOf(destination) >= prefixOf(cidr);
       const toNode = cluster.nodes.some(({ addresses }) => addresses.includes(gateway ?? ''));
-      const ofCni = of === 'pod' && (hasClusterLinks || toNode || ['bird', '80'].includes(protocol ?? ''));
+      const ofCni = of === 'pod' && (hasClusterLinks || toNode || cniProtocols.includes(protocol ?? ''));
       if (inside && !ofCni && protocol !== 'kernel' && links.some(({ name }) => name === device)) {
         found.push(`the route to ${destination} through ${device} overlaps the ${of} range ${cidr}`);
       }

@@ -1,21 +1,14 @@
-import type { Cni } from '../../model/cluster.js';
+import { profileOf } from '../../cni/profiles.js';
 import { known, need } from '../../model/fact.js';
 import { unique } from '../../util/collections.js';
 import { listOf } from '../../util/text.js';
 import { bothSides, type Rule } from '../rule.js';
 
-const linksOfCni: Partial<Record<Cni['name'], string[]>> = {
-  calico: ['cali*', 'tunl*', 'vxlan.calico', 'vxlan-v6.calico', 'wireguard.cali'],
-  flannel: ['flannel*', 'cni0'],
-  cilium: ['lxc*', 'cilium_*'],
-  weave: ['weave', 'vethwe*'],
-};
-
 const networkManager: Rule = {
   id: 'network-manager',
   check(context) {
     const { host, reference, cluster } = context;
-    const links = linksOfCni[cluster.cni.name];
+    const links = profileOf(cluster.cni).unmanagedLinks;
     if (!links?.[0] || !need(host.facts.units).NetworkManager?.active) return undefined;
     const { unmanagedDevices } = need(host.facts.managers);
     const stem = `interface-name:${links[0].replace('*', '')}`;

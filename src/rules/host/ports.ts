@@ -1,3 +1,5 @@
+import { profileOf } from '../../cni/profiles.js';
+import { components } from '../../leftovers/components.js';
 import { known, need } from '../../model/fact.js';
 import type { Listener } from '../../model/facts.js';
 import type { HostContext } from '../../model/plan.js';
@@ -19,7 +21,7 @@ function needsOf({ cluster, reference, config }: HostContext): Need[] {
   const tcp = (user: string, port: number, address?: string): Need => ({ user, protocol: 'tcp', port, address });
   const needs = [tcp('the kubelet', reference.node.kubeletPort), tcp('the kubelet', 10248, '127.0.0.1')];
   if (cluster.proxyMode) needs.push(tcp('kube-proxy', 10256), tcp('kube-proxy', 10249, '127.0.0.1'));
-  if (cluster.cni.name === 'calico') needs.push(tcp('calico', 9099, '127.0.0.1'));
+  for (const { port, address } of profileOf(cluster.cni).ports ?? []) needs.push(tcp(cluster.cni.name, port, address));
   for (const transport of cluster.cni.transports) {
     if (transport.protocol !== 'ip') needs.push({ ...transport, user: cluster.cni.name });
   }
@@ -34,7 +36,7 @@ function needsOf({ cluster, reference, config }: HostContext): Need[] {
   return needs;
 }
 
-export const nodeProcesses = ['kubelet', 'kube-proxy', 'calico-node', 'node-cache', 'flanneld', 'weaver'];
+export const nodeProcesses = ['kubelet', 'kube-proxy', 'node-cache', ...components.flatMap((it) => it.daemons ?? [])];
 
 /** What an earlier join left listening goes with the cleaning, or blocks the host under another id. */
 function isLeftover({ host: { facts } }: HostContext, { process, protocol }: Listener): boolean {

@@ -1,3 +1,4 @@
+import { profileOf } from '../../cni/profiles.js';
 import type { ClusterSnapshot } from '../../model/cluster.js';
 import { known, need } from '../../model/fact.js';
 import type { ProxySetting } from '../../model/facts.js';
@@ -40,9 +41,8 @@ export const proxyEnv: Rule = {
 
     const peers = known(reference.facts.proxies);
     const shared = faultyOf(peers ?? []).map(({ source }) => source);
-    // Only Calico's and Kube-OVN's plugins call the API, and they inherit containerd's environment, never Docker's.
-    const pluginCalls =
-      ['calico', 'kube-ovn'].includes(cluster.cni.name) && reference.node.runtime.name === 'containerd';
+    // A CNI's plugin inherits containerd's environment, never Docker's.
+    const pluginCalls = profileOf(cluster.cni).pluginCallsApi === true && reference.node.runtime.name === 'containerd';
     const breaks = ({ source }: ProxySetting): boolean =>
       !shared.includes(source) && source !== 'docker' && (source !== 'containerd' || pluginCalls);
     const described = (settings: ProxySetting[]): string =>

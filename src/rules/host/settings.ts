@@ -1,3 +1,4 @@
+import { profileOf } from '../../cni/profiles.js';
 import type { Severity } from '../../findings/entry.js';
 import { known, need } from '../../model/fact.js';
 import type { SysctlFacts } from '../../model/facts.js';
@@ -66,7 +67,7 @@ const brNetfilterOff: Rule = {
   check(context) {
     const { cni, version } = context.cluster;
     // Up to 1.29 kubeadm insists on it, whatever the CNI.
-    if (['calico', 'cilium', 'kube-ovn'].includes(cni.name) && atLeast(version, '1.30')) return undefined;
+    if (profileOf(cni).bridged === false && atLeast(version, '1.30')) return undefined;
     const key = 'net.bridge.bridge-nf-call-iptables';
     const finding = switchedOff(context, key, 'Filtering of bridged traffic');
     if (!finding) return undefined;
@@ -87,19 +88,19 @@ const rpFilter: Rule = {
   id: 'rp-filter',
   check(context) {
     const key = 'net.ipv4.conf.all.rp_filter';
-    const { name, version } = context.cluster.cni;
+    const { cni } = context.cluster;
     const mode = need(context.host.facts.sysctl).live[key];
     const peers = known(context.reference.facts.sysctl)?.live[key];
     if (mode === undefined || mode === peers) return undefined;
-    const refused = mode === '2' && name === 'calico' && version !== undefined && !atLeast(version, '3.12');
+    const severity = profileOf(cni).rpFilter?.(mode, cni.version) ?? 'info';
+    const refused = severity === 'error';
     if (!refused && (mode === '0' || peers === undefined)) return undefined;
 
     const wanted = peers ?? '1';
-    const severity = refused ? 'error' : name === 'cilium' && mode === '1' ? 'warning' : 'info';
     return {
       severity,
       summary: refused
-        ? `Calico ${version} does not start with loose reverse-path filtering.`
+        ? `${profileOf(cni).title} ${cni.version} does not start with loose reverse-path filtering.`
         : `Reverse-path filtering is ${mode === '1' ? 'strict' : 'loose'} here, unlike on the peers, and may drop what they let through.`,
       evidence: bothSides(context, `${key} is ${mode}`, peers),
       remedy: `Set ${key} to ${wanted}.`,

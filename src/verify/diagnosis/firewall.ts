@@ -1,4 +1,5 @@
 // Which rule, on the node or on a peer, drops the packets that the probes lost.
+import { isClusterRule } from '../../leftovers/components.js';
 import type { ClusterNode, Transport } from '../../model/cluster.js';
 import { known } from '../../model/fact.js';
 import type { HostFacts } from '../../model/facts.js';
@@ -16,9 +17,6 @@ export interface Blockage extends Drop {
 }
 
 type Flow = [what: string, packet: Packet];
-
-// The CNI's and the proxy's own chains turn on marks and sets, which a walk cannot follow.
-const clusterRule = /-A (cali-|KUBE-|CILIUM|WEAVE|OVN-)|\b(cali-|KUBE-)\S+ ?[:{]/;
 
 export function transportName(transport: Transport): string {
   return `${describeWire(transport)} (${transport.kind.toUpperCase()})`;
@@ -46,8 +44,9 @@ function blockagesOn(host: string, facts: HostFacts | undefined, flows: Flow[], 
     };
     // A rule that may not apply counts only when a healthy node shows that it is not the usual thing.
     const isUnusual = (rule: string): boolean => !!usual && !dropsOf(usual, packet).some((drop) => drop.rule === rule);
+    // The CNI's and the proxy's own chains turn on marks and sets, which a walk cannot follow.
     return dropsOf(firewall, packet)
-      .filter(({ rule, certain }) => !clusterRule.test(rule) && (certain || isUnusual(rule)))
+      .filter(({ rule, certain }) => !isClusterRule(rule) && (certain || isUnusual(rule)))
       .map((drop) => ({ ...drop, host, what, hook: flow.hook }));
   });
 }

@@ -1,4 +1,6 @@
 // Why packets do not get between this node's pods and those of others.
+import { profileOf } from '../../cni/profiles.js';
+import type { ClusterNode } from '../../model/cluster.js';
 import { known } from '../../model/fact.js';
 import { nodeLink } from '../../rules/host/node-link.js';
 import { unique } from '../../util/collections.js';
@@ -109,10 +111,11 @@ export const podTrafficFirewall: Cause = (subject) => {
   return firewallProblem(subject, [...blockages, ...kubelet], symptomLines(subject), [...explains, ...alsoKubelet]);
 };
 
-const flannelNote = 'flannel.alpha.coreos.com';
-
-function announcedAddress({ annotations }: { annotations: Record<string, string> }): string | undefined {
-  const announced = annotations['projectcalico.org/IPv4Address'] ?? annotations[`${flannelNote}/public-ip`];
+function announcedAddress(
+  { cluster }: Evidence,
+  { annotations }: Pick<ClusterNode, 'annotations'>,
+): string | undefined {
+  const announced = annotations[profileOf(cluster.cni).addressNote ?? ''];
   return announced && addressOf(announced);
 }
 
@@ -120,9 +123,9 @@ export const wrongInterface: Cause = (subject) => {
   const { node, facts } = subject.evidence;
   const [peerName] = lostNodes(subject);
   const peer = nodeNamed(subject.evidence, peerName);
-  const announced = announcedAddress(node);
+  const announced = announcedAddress(subject.evidence, node);
   if (!peer || !announced || node.addresses.includes(announced)) return undefined;
-  const theirs = announcedAddress(peer);
+  const theirs = announcedAddress(subject.evidence, peer);
   const link = nodeLink(known(facts?.network), announced);
   // Some clusters keep a second network for pods on every node.
   const peerDoesAlike = theirs !== undefined && !peer.addresses.includes(theirs);
@@ -137,9 +140,10 @@ export const wrongInterface: Cause = (subject) => {
 };
 
 export const vtepMacStale: Cause = (subject) => {
-  const { node, facts } = subject.evidence;
-  const announced = /"VtepMAC": ?"([^"]+)"/.exec(node.annotations[`${flannelNote}/backend-data`] ?? '')?.[1];
-  const link = known(facts?.network)?.links.find(({ name }) => /^flannel\.\d+$/.test(name));
+  const { node, facts, cluster } = subject.evidence;
+  const { vtep } = profileOf(cluster.cni);
+  const announced = vtep?.mac(node.annotations);
+  const link = known(facts?.network)?.links.find(({ name }) => vtep?.link.test(name));
   if (!announced || !link?.mac || link.mac === announced || lostNodes(subject).length === 0) return undefined;
   return {
     id: 'vtep-mac-stale',
@@ -201,7 +205,7 @@ function directionOf({ oneWay, node }: Evidence): { way?: string; seen?: string 
 function overlay(subject: Case, lost: string[]): DiagnosedProblem {
   const { evidence } = subject;
   const bgp = bgpComplaint(subject);
-  // While calico-node is ready its sessions are up, so their port is open.
+  // While the CNI's pod is ready its sessions are up, so their port is open.
   const suspects = transportsTo(evidence, lost[0]).filter(({ kind }) => kind !== 'bgp' || bgp);
   const names = listOf(suspects.map(transportName));
   const { way, seen } = directionOf(evidence);
@@ -224,7 +228,7 @@ function overlay(subject: Case, lost: string[]): DiagnosedProblem {
   };
 }
 
-/** Comes before `cni-down`, since calico-node is unready only because of it. */
+/** Comes before `cni-down`, since the CNI's pod is unready only because of it. */
 export const bgpBlocked: Cause = (subject) =>
   bgpComplaint(subject) ? overlay(subject, lostNodes(subject)) : undefined;
 

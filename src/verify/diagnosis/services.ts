@@ -1,4 +1,5 @@
 // Why Service addresses do not work where pods' own addresses do, and what the playbook asks for.
+import { profileOf } from '../../cni/profiles.js';
 import type { FindingId } from '../../findings/catalogue.js';
 import { known } from '../../model/fact.js';
 import { linesOf, listOf } from '../../util/text.js';
@@ -41,7 +42,7 @@ export const proxyPodDown: Cause = (subject) => {
 
 export function lacksBridgeNat({ evidence }: Case): boolean {
   const { cluster, sandbox, peers } = evidence;
-  const bridged = ['flannel', 'weave'].includes(cluster.cni.name) && cluster.proxyMode !== undefined;
+  const bridged = profileOf(cluster.cni).bridged === true && cluster.proxyMode !== undefined;
   return bridged && sandbox?.bridgeNat === false && peers[0]?.bridgeNat === true;
 }
 

@@ -1,6 +1,7 @@
 // Why a node runs no pod, or runs it wrongly.
+import type { CniProfile } from '../../cni/profile.js';
+import { profileOf } from '../../cni/profiles.js';
 import type { FindingId } from '../../findings/catalogue.js';
-import { components } from '../../leftovers/components.js';
 import { known } from '../../model/fact.js';
 import type { CniConfigFile, HostFacts } from '../../model/facts.js';
 import { addressOf, familyOf, inCidr } from '../../util/ip.js';
@@ -71,7 +72,7 @@ export const staleCniConf: Cause = (subject) => {
   const files = cniConfigsOf(facts);
   const [first] = files;
   const [theirs] = cniConfigsOf(peers[0]?.facts);
-  const wanted = theirs?.plugins[0] ?? components.find(({ name }) => name === cluster.cni.name)?.config?.plugin;
+  const wanted = theirs?.plugins[0] ?? profileOf(cluster.cni).traces.config?.plugin;
   if (!first || !wanted || first.plugins[0] === wanted) return undefined;
   if (!theirs && first.plugins[0]?.startsWith('multus')) return undefined;
   // A file that sorts late is in use only because the CNI has not written its own, which is the CNI's trouble.
@@ -101,7 +102,8 @@ export const staleBridge: Cause = (subject) => {
     const inRange = [...ranges, 'fe80::/10'].some((range) => inCidr(addressOf(address), range));
     return ranges.length > 0 && !inRange;
   });
-  if (!said && (cluster.cni.name !== 'flannel' || foreign.length === 0)) return undefined;
+  const { bridged, podLink } = profileOf(cluster.cni);
+  if (!said && (!bridged || podLink !== name || foreign.length === 0)) return undefined;
   return {
     id: 'stale-bridge',
     summary: `The bridge ${name} on ${node.name} still has an address from an earlier join.`,
@@ -114,7 +116,9 @@ export const staleBridge: Cause = (subject) => {
   };
 };
 
-const refusals: { id: FindingId; pattern: RegExp; onlyAsLastWord?: true; what: string; step: string }[] = [
+type Refusal = { id: FindingId; pattern: RegExp; onlyAsLastWord?: true; what: string; step: string };
+
+const refusalsUnder = ({ title, noRange }: CniProfile): Refusal[] => [
   {
     id: 'stale-ipam',
     pattern: /no IP addresses available in range set/,
@@ -133,14 +137,7 @@ const refusals: { id: FindingId; pattern: RegExp; onlyAsLastWord?: true; what: s
     what: 'got no range of pod addresses',
     step: "Delete Nodes that are gone for good, or add to the CNI's address pools.",
   },
-  {
-    id: 'pod-cidr-exhausted',
-    pattern: /required IPv[46] (PodCIDR not available|pod CIDR not present)/,
-    // A healthy Cilium agent says this too while it starts, and then goes on.
-    onlyAsLastWord: true,
-    what: 'got no range of pod addresses',
-    step: "Check that cilium-operator runs; delete Nodes that are gone for good, or add to Cilium's address pools.",
-  },
+  ...(noRange ? [{ id: 'pod-cidr-exhausted', what: 'got no range of pod addresses', ...noRange } as const] : []),
   {
     id: 'cgroup-driver-mismatch',
     pattern: /expected cgroupsPath to be of format|cgroup-parent for systemd cgroup should be a valid slice/,
@@ -163,7 +160,7 @@ const refusals: { id: FindingId; pattern: RegExp; onlyAsLastWord?: true; what: s
     id: 'ipset-incompatible',
     pattern: /Kernel and userspace incompatible/,
     what: "has IP sets of a newer revision than the CNI's own ipset can read",
-    step: "Upgrade Calico, or install the host from the other nodes' image.",
+    step: `Upgrade ${title}, or install the host from the other nodes' image.`,
   },
 ];
 
@@ -171,7 +168,7 @@ const refusals: { id: FindingId; pattern: RegExp; onlyAsLastWord?: true; what: s
 export const namedRefusal: Cause = (subject) => {
   if (!subject.shows('system:cni', 'pod-start', 'pod-outbound', 'pod-inbound')) return undefined;
   const words = [...subject.startWords(), ...subject.wordsOf('cni')];
-  for (const { id, pattern, onlyAsLastWord, what, step } of refusals) {
+  for (const { id, pattern, onlyAsLastWord, what, step } of refusalsUnder(profileOf(subject.evidence.cluster.cni))) {
     const line = (onlyAsLastWord ? words.slice(-1) : words).find((word) => pattern.test(word));
     if (!line) continue;
     const explains: Symptom[] = ['system:', ...withoutPods];

@@ -4,7 +4,8 @@
 if command -v ethtool >/dev/null; then
   for path in /sys/class/net/*; do
     link=${path##*/}
-    case $link in lo | veth* | cali* | lxc*) continue ;; esac
+    # A pod's link has a peer, and there may be hundreds.
+    { read -r own <"$path/ifindex" && read -r peer <"$path/iflink" && [ "$own" = "$peer" ] && [ "$link" != lo ]; } 2>/dev/null || continue
     ethtool -k "$link" 2>/dev/null | grep -q 'tx-checksum-ip-generic: on' && echo "offloading $link"
   done
 fi

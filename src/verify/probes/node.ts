@@ -25,9 +25,9 @@ export function judgeSystemPods(system: SystemPod[]): Observation {
   return observed('system-pods', attempts, `${listOf(system.map(({ daemonSet }) => daemonSet))} ready`);
 }
 
-/** Calico and Cilium take addresses from their own pools, whatever the Node's `podCIDRs` say. */
+/** A CNI may take addresses from its own pools, whatever the Node's `podCIDRs` say. */
 export function podRangesOf({ cni, podCidrs }: ClusterSnapshot, node: NodeView): string[] {
-  if (cni.name !== 'unknown' && cni.ipam === 'node' && node.podCidrs.length > 0) return node.podCidrs;
+  if (cni.ipam === 'node' && node.podCidrs.length > 0) return node.podCidrs;
   return cni.pools.length > 0 ? cni.pools.map(({ cidr }) => cidr) : podCidrs;
 }
 

@@ -42,7 +42,7 @@ describe('what is found', () => {
     ['stale-proxy-rules', rules('*nat\n:KUBE-SERVICES - [0:0]\nCOMMIT')],
     ['stale-proxy-rules', { firewall: { nftables: 'table ip kube-proxy {\n}\ntable inet mine {\n}' } }],
     ['stale-proxy-rules', network([virtual('nodelocaldns', 'dummy', '169.254.25.10/32')])],
-    ['stale-calico-identity', { leftovers: { paths: paths('/var/lib/calico'), calicoNodeName: 'template' } }],
+    ['stale-calico-identity', { leftovers: { paths: paths('/var/lib/calico'), storedNames: {} } }],
   ])('reports %s (%#)', (id, facts) => {
     expect(ids(facts)).toEqual([id]);
     expect(items(facts)).toHaveLength(1);

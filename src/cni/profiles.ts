@@ -1,0 +1,20 @@
+import type { DaemonSet } from 'kubernetes-types/apps/v1.js';
+import * as listed from './index.js';
+import type { CniProfile } from './profile.js';
+import { unknown } from './unknown.js';
+
+export const profiles: CniProfile[] = Object.values(listed).sort((a, b) => Number(!!a.yields) - Number(!!b.yields));
+
+export const profileOf = ({ name }: { name: string }): CniProfile => profiles.find((it) => it.name === name) ?? unknown;
+
+export const isKnownCni = (cni: { name: string }): boolean => profileOf(cni) !== unknown;
+
+/** The cluster's CNI. A DaemonSet that wants no pods is what a migration left, or one for another architecture. */
+export function findCni(daemonSets: DaemonSet[]): { profile: CniProfile; daemonSet: DaemonSet } {
+  const inUse = daemonSets.filter(({ status }) => status?.desiredNumberScheduled !== 0);
+  for (const profile of profiles) {
+    const daemonSet = inUse.find(({ metadata }) => profile.daemonSet?.test(metadata?.name ?? ''));
+    if (daemonSet) return { profile, daemonSet };
+  }
+  return { profile: unknown, daemonSet: {} };
+}
