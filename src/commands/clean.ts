@@ -29,7 +29,7 @@ async function unlessInUse(
   const inUse = judgementOf(invocation, session, [
     reference
       ? judge([hostInUse], { host: { ...observed, state: cleaning.state }, reference })
-      : { problems: [], skipped: [{ id: hostInUse.id, reason: 'no node could be read to compare it with' }] },
+      : { problems: [], skipped: [{ id: 'host-in-use', reason: 'no node could be read to compare it with' }] },
   ]);
   const findings = [...inUse.findings, ...cleaning.findings];
   return inUse.blocked

@@ -23,23 +23,23 @@ import { judge } from './rule.js';
 // Fixes run in this order: packages bring chrony, and the runtime's pulls need the right time and the proxy.
 export const hostRules = [
   hostInUse,
-  ...identityRules,
-  ...resolverRules,
+  identityRules,
+  resolverRules,
   missingPackages,
-  ...timeRules,
-  ...settingRules,
+  timeRules,
+  settingRules,
   proxyEnv,
-  ...runtimeRules,
+  runtimeRules,
   imagePull,
-  ...kernelRules,
-  ...capacityRules,
+  kernelRules,
+  capacityRules,
   portInUse,
-  ...linkRules,
-  ...firewallRules,
-  ...managerRules,
+  linkRules,
+  firewallRules,
+  managerRules,
 ];
 
-export const clusterRules = [...controlPlaneRules, configDrift, ...nodeRules];
+export const clusterRules = [controlPlaneRules, configDrift, nodeRules];
 
 /** Judges a host that is to be joined, as it will be once the engine has run. */
 export function judgeHost(context: HostContext): Assessment {

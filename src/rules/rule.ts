@@ -4,21 +4,21 @@ import { UnknownFact } from '../model/fact.js';
 import type { HostContext } from '../model/plan.js';
 import { type Assessment, problemOf, type ProblemDetails } from '../model/problem.js';
 
-/** One finding: its id, and a pure check that says what is particular to the case. */
-export interface Rule<Context = HostContext> {
-  id: FindingId;
-  check(context: Context): ProblemDetails | undefined;
-}
+/** A pure check. It says what is particular to the case, and the catalogue says the rest. */
+type Rule<Context> = (context: Context) => ProblemDetails | undefined;
 
-export function judge<Context>(rules: Rule<Context>[], context: Context): Assessment {
+/** Rules by the id of what they find, in the order in which they run. To write one here is to list it. */
+export type Rules<Context = HostContext> = Partial<Record<FindingId, Rule<Context>>>;
+
+export function judge<Context>(groups: Rules<Context>[], context: Context): Assessment {
   const assessment: Assessment = { problems: [], skipped: [] };
-  for (const rule of rules) {
+  for (const [id, rule] of groups.flatMap((rules) => Object.entries(rules) as [FindingId, Rule<Context>][])) {
     try {
-      const details = rule.check(context);
-      if (details) assessment.problems.push(problemOf(rule.id, details));
+      const details = rule(context);
+      if (details) assessment.problems.push(problemOf(id, details));
     } catch (error) {
       if (!(error instanceof UnknownFact)) throw error;
-      assessment.skipped.push({ id: rule.id, reason: error.message });
+      assessment.skipped.push({ id, reason: error.message });
     }
   }
   return assessment;

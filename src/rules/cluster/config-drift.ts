@@ -3,7 +3,7 @@ import type { KubeKeyConfig } from '../../model/kubekey.js';
 import type { ClusterContext } from '../../model/plan.js';
 import { listOf } from '../../util/text.js';
 import { minorOf, sameVersion } from '../../util/versions.js';
-import type { Rule } from '../rule.js';
+import type { Rules } from '../rule.js';
 
 interface Difference {
   what: string;
@@ -57,9 +57,8 @@ function hostDifferences({ cluster, batch }: ClusterContext, { hosts }: KubeKeyC
   });
 }
 
-export const configDrift: Rule<ClusterContext> = {
-  id: 'config-drift',
-  check(context) {
+export const configDrift: Rules<ClusterContext> = {
+  'config-drift'(context) {
     const { config, engine } = context;
     if (!config) return undefined;
     const differences = [...settingDifferences(context, config), ...hostDifferences(context, config)];

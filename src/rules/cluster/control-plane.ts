@@ -2,7 +2,7 @@ import { known, need, UnknownFact } from '../../model/fact.js';
 import type { ControlPlaneFacts } from '../../model/facts.js';
 import type { ClusterContext } from '../../model/plan.js';
 import { fingerprintsOf } from '../../util/certificates.js';
-import type { Rule } from '../rule.js';
+import type { Rules } from '../rule.js';
 
 const dayMs = 86_400_000;
 
@@ -12,9 +12,8 @@ function factsOf({ controlPlane }: ClusterContext): ControlPlaneFacts {
   return facts;
 }
 
-const clusterCertsExpired: Rule<ClusterContext> = {
-  id: 'cluster-certs-expired',
-  check(context) {
+export const controlPlaneRules: Rules<ClusterContext> = {
+  'cluster-certs-expired'(context) {
     const { certificates, readAt } = factsOf(context);
     const { name } = context.controlPlane.node;
     const authority = certificates.find(({ file }) => file.endsWith('/ca.crt'));
@@ -38,11 +37,8 @@ const clusterCertsExpired: Rule<ClusterContext> = {
         .join('; '),
     };
   },
-};
 
-const tokenInvalid: Rule<ClusterContext> = {
-  id: 'token-invalid',
-  check(context) {
+  'token-invalid'(context) {
     const { controllerManager } = factsOf(context);
     const { name } = context.controlPlane.node;
     if (!controllerManager) throw new UnknownFact(`kube-controller-manager is no static pod on ${name}`);
@@ -63,5 +59,3 @@ const tokenInvalid: Rule<ClusterContext> = {
     };
   },
 };
-
-export const controlPlaneRules = [clusterCertsExpired, tokenInvalid];

@@ -4,11 +4,10 @@ import type { ClusterContext } from '../../model/plan.js';
 import { groupBy } from '../../util/collections.js';
 import { count, listOf } from '../../util/text.js';
 import { plainVersion } from '../../util/versions.js';
-import type { Rule } from '../rule.js';
+import type { Rules } from '../rule.js';
 
-const podCidrExhausted: Rule<ClusterContext> = {
-  id: 'pod-cidr-exhausted',
-  check({ cluster: { cni, nodes }, batch }) {
+export const nodeRules: Rules<ClusterContext> = {
+  'pod-cidr-exhausted'({ cluster: { cni, nodes }, batch }) {
     // A placeholder already holds its Node's range, but a CNI's own IPAM hands one out only after the join.
     const hasRange = (name: string): boolean =>
       cni.ipam === 'node' && nodes.some((node) => node.name === name && node.podCidrs.length > 0);
@@ -31,11 +30,8 @@ const podCidrExhausted: Rule<ClusterContext> = {
       remedy: `Make room: ${ways.join(', or ')}.`,
     };
   },
-};
 
-const nodeVersionsDiffer: Rule<ClusterContext> = {
-  id: 'node-versions-differ',
-  check({ cluster }) {
+  'node-versions-differ'({ cluster }) {
     const nodes = cluster.nodes.filter(({ ready }) => ready);
     const aspects: Record<string, (node: ClusterNode) => string> = {
       kubelet: ({ kubeletVersion }) => `kubelet ${plainVersion(kubeletVersion)}`,
@@ -61,5 +57,3 @@ const nodeVersionsDiffer: Rule<ClusterContext> = {
     };
   },
 };
-
-export const nodeRules = [podCidrExhausted, nodeVersionsDiffer];

@@ -2,41 +2,13 @@ import { known, need } from '../../model/fact.js';
 import type { Disk } from '../../model/facts.js';
 import type { HostContext } from '../../model/plan.js';
 import { quantityOf } from '../../util/quantity.js';
-import { bothSides, errorUnlessShared, type Rule } from '../rule.js';
+import { bothSides, errorUnlessShared, type Rules } from '../rule.js';
 
 const gibibyte = 1024 ** 3;
 
 function size(bytes: number): string {
   return bytes < gibibyte ? `${Math.round(bytes / 1024 ** 2)} MiB` : `${(bytes / gibibyte).toFixed(1)} GiB`;
 }
-
-const cpuLow: Rule = {
-  id: 'cpu-low',
-  check(context) {
-    const { cpus } = need(context.host.facts.system);
-    const peers = known(context.reference.facts.system)?.cpus;
-    if (cpus >= 2 || cpus === peers) return undefined;
-    return {
-      summary: "With one CPU, little is left once the node's own pods have their share.",
-      evidence: bothSides(context, '1 CPU', peers?.toString()),
-    };
-  },
-};
-
-const memoryLow: Rule = {
-  id: 'memory-low',
-  check(context) {
-    const { memoryBytes } = need(context.host.facts.system);
-    const peers = known(context.reference.facts.system)?.memoryBytes;
-    // A machine sold as 2 GB reports about 1.8.
-    if (memoryBytes >= 1.6 * gibibyte || (peers && memoryBytes >= 0.9 * peers)) return undefined;
-    return {
-      severity: memoryBytes < 0.6 * gibibyte ? 'error' : 'warning',
-      summary: `${size(memoryBytes)} of memory is too little for the kubelet, the node's own pods and work besides.`,
-      evidence: bothSides(context, size(memoryBytes), peers ? size(peers) : undefined),
-    };
-  },
-};
 
 // The kubelet's own, which apply only when the cluster sets none at all.
 const defaultEviction = { 'nodefs.available': '10%', 'nodefs.inodesFree': '5%', 'imagefs.available': '15%' };
@@ -57,9 +29,30 @@ function pressureOn({ cluster }: HostContext, disk: Disk): string | undefined {
   return disk.freeBytes < gibibyte ? "the node's own images and binaries need 1 GiB" : undefined;
 }
 
-const diskLow: Rule = {
-  id: 'disk-low',
-  check(context) {
+export const capacityRules: Rules = {
+  'cpu-low'(context) {
+    const { cpus } = need(context.host.facts.system);
+    const peers = known(context.reference.facts.system)?.cpus;
+    if (cpus >= 2 || cpus === peers) return undefined;
+    return {
+      summary: "With one CPU, little is left once the node's own pods have their share.",
+      evidence: bothSides(context, '1 CPU', peers?.toString()),
+    };
+  },
+
+  'memory-low'(context) {
+    const { memoryBytes } = need(context.host.facts.system);
+    const peers = known(context.reference.facts.system)?.memoryBytes;
+    // A machine sold as 2 GB reports about 1.8.
+    if (memoryBytes >= 1.6 * gibibyte || (peers && memoryBytes >= 0.9 * peers)) return undefined;
+    return {
+      severity: memoryBytes < 0.6 * gibibyte ? 'error' : 'warning',
+      summary: `${size(memoryBytes)} of memory is too little for the kubelet, the node's own pods and work besides.`,
+      evidence: bothSides(context, size(memoryBytes), peers ? size(peers) : undefined),
+    };
+  },
+
+  'disk-low'(context) {
     const disks = need(context.host.facts.disks);
     const pressed = disks.find((disk) => pressureOn(context, disk));
     const disk = pressed ?? disks.find(({ freeBytes }) => freeBytes < 3 * gibibyte);
@@ -75,5 +68,3 @@ const diskLow: Rule = {
     };
   },
 };
-
-export const capacityRules = [cpuLow, memoryLow, diskLow];

@@ -8,7 +8,7 @@ import { unique } from '../../util/collections.js';
 import { addressOf, familyOf } from '../../util/ip.js';
 import { linesOf, listOf } from '../../util/text.js';
 import { dropsOf, type Drop, type Packet } from '../firewall/walk.js';
-import { bothSides, errorUnlessShared, type Rule } from '../rule.js';
+import { bothSides, errorUnlessShared, type Rules } from '../rule.js';
 import { nodeLink, peerLink } from './node-link.js';
 
 type Blocked = Drop & { traffic: string };
@@ -84,9 +84,17 @@ function serviceFinding(
   };
 }
 
-const hostFirewall: Rule = {
-  id: 'host-firewall',
-  check(context) {
+function ruleCount(firewall: FirewallFacts, backend: string): number {
+  // firewalld's and ufw's rules go when they are stopped, and the cluster's when the host is cleaned.
+  const passing = /CNI-|ufw6?-|169\.254\.2[05]\.10/;
+  return firewall.rulesets
+    .filter((ruleset) => ruleset.backend === backend && !ruleset.text.includes(':INPUT_ZONES'))
+    .flatMap(({ text }) => linesOf(text))
+    .filter((line) => line.startsWith('-A ') && !passing.test(line) && !isClusterRule(line)).length;
+}
+
+export const firewallRules: Rules = {
+  'host-firewall'(context) {
     const { host, reference } = context;
     const { internalAddress } = host.spec;
     const device = nodeLink(known(host.facts.network), internalAddress)?.name;
@@ -119,20 +127,8 @@ const hostFirewall: Rule = {
         "Accept the nodes' and pods' ranges ahead of that rule, and save the change. nodejoin and kk leave it alone.",
     };
   },
-};
 
-function ruleCount(firewall: FirewallFacts, backend: string): number {
-  // firewalld's and ufw's rules go when they are stopped, and the cluster's when the host is cleaned.
-  const passing = /CNI-|ufw6?-|169\.254\.2[05]\.10/;
-  return firewall.rulesets
-    .filter((ruleset) => ruleset.backend === backend && !ruleset.text.includes(':INPUT_ZONES'))
-    .flatMap(({ text }) => linesOf(text))
-    .filter((line) => line.startsWith('-A ') && !passing.test(line) && !isClusterRule(line)).length;
-}
-
-const iptablesBackendSplit: Rule = {
-  id: 'iptables-backend-split',
-  check(context) {
+  'iptables-backend-split'(context) {
     const { host, reference, engine } = context;
     const firewall = need(host.facts.firewall);
     const selectable = engine.iptablesBackend && known(host.facts.commands)?.[`iptables-${engine.iptablesBackend}`];
@@ -162,5 +158,3 @@ const iptablesBackendSplit: Rule = {
     };
   },
 };
-
-export const firewallRules = [hostFirewall, iptablesBackendSplit];

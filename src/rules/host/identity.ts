@@ -3,22 +3,8 @@ import { known, need } from '../../model/fact.js';
 import type { Candidate, HostContext } from '../../model/plan.js';
 import { nodeNameProblem } from '../../settings/values.js';
 import { listOf } from '../../util/text.js';
-import { bothSides, type Rule } from '../rule.js';
+import { bothSides, type Rules } from '../rule.js';
 import { nodeLink, peerLink } from './node-link.js';
-
-// The name that it joins under was checked when the command line or the inventory was read.
-const hostnameInvalid: Rule = {
-  id: 'hostname-invalid',
-  check({ host: { spec, facts } }) {
-    const { hostname } = need(facts.system);
-    if (hostname === 'localhost' || !nodeNameProblem(hostname)) return undefined;
-    return {
-      summary: `The host calls itself "${hostname}", which is no valid Node name; it joins as ${spec.name}.`,
-      evidence: `hostname: ${hostname}`,
-      remedy: 'Nothing to do, unless something on the host depends on its old name.',
-    };
-  },
-};
 
 function macOf({ facts, spec }: Candidate): string | undefined {
   return nodeLink(known(facts.network), spec.internalAddress)?.mac ?? undefined;
@@ -40,9 +26,19 @@ function clashBetween(host: Candidate, other: Candidate): string | undefined {
   return sameId && hasItsAddress ? 'one machine' : undefined;
 }
 
-const batchClash: Rule = {
-  id: 'batch-clash',
-  check(context) {
+export const identityRules: Rules = {
+  // The name that it joins under was checked when the command line or the inventory was read.
+  'hostname-invalid'({ host: { spec, facts } }) {
+    const { hostname } = need(facts.system);
+    if (hostname === 'localhost' || !nodeNameProblem(hostname)) return undefined;
+    return {
+      summary: `The host calls itself "${hostname}", which is no valid Node name; it joins as ${spec.name}.`,
+      evidence: `hostname: ${hostname}`,
+      remedy: 'Nothing to do, unless something on the host depends on its old name.',
+    };
+  },
+
+  'batch-clash'(context) {
     const clashes = othersInBatch(context).flatMap((other) => {
       const shared = clashBetween(context.host, other);
       return shared ? { name: other.spec.name, shared } : [];
@@ -53,11 +49,8 @@ const batchClash: Rule = {
       evidence: listOf(clashes.map(({ name, shared }) => `${context.host.spec.name} and ${name} share ${shared}`)),
     };
   },
-};
 
-const clonedIdentity: Rule = {
-  id: 'cloned-identity',
-  check(context) {
+  'cloned-identity'(context) {
     const { host, cluster, reference, controlPlane } = context;
     const { machineId, productUuid } = need(host.facts.system);
     const others = [
@@ -107,11 +100,8 @@ const clonedIdentity: Rule = {
       evidence: shared.map(({ what, value, twins }) => `${what} ${value} is also on ${twins}`).join('; '),
     };
   },
-};
 
-const archMismatch: Rule = {
-  id: 'arch-mismatch',
-  check(context) {
+  'arch-mismatch'(context) {
     const { host, config, cluster, engine, reference } = context;
     const { arch } = need(host.facts.system);
     const entry = config?.hosts.find(({ name }) => name === host.spec.name);
@@ -132,5 +122,3 @@ const archMismatch: Rule = {
     };
   },
 };
-
-export const identityRules = [hostnameInvalid, batchClash, clonedIdentity, archMismatch];

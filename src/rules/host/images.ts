@@ -3,12 +3,11 @@ import type { HostFacts } from '../../model/facts.js';
 import { unique } from '../../util/collections.js';
 import { imageName } from '../../util/images.js';
 import { listOf } from '../../util/text.js';
-import type { Rule } from '../rule.js';
+import type { Rules } from '../rule.js';
 import { alignRuntime, runtimeTarget } from './runtime-target.js';
 
-export const imagePull: Rule = {
-  id: 'image-pull',
-  check(context) {
+export const imagePull: Rules = {
+  'image-pull'(context) {
     const { host, reference, engine } = context;
     if (engine.copiesImages) return undefined;
     const { present, registries } = need(host.facts.images);

@@ -4,7 +4,7 @@ import type { Listener } from '../../model/facts.js';
 import type { HostContext } from '../../model/plan.js';
 import { unique } from '../../util/collections.js';
 import { listOf } from '../../util/text.js';
-import type { Rule } from '../rule.js';
+import type { Rules } from '../rule.js';
 import { nodeProcesses } from './ports.js';
 
 /** What listens on a machine that has no job yet. `ss` cuts a name at 15 characters; `master` is Postfix. */
@@ -33,9 +33,8 @@ function isAlike(one: Listener, other: Listener): boolean {
 
 const firstLabel = (name: string): string => name.toLowerCase().replace(/\..*/, '');
 
-export const hostInUse: Rule<Pick<HostContext, 'host' | 'reference'>> = {
-  id: 'host-in-use',
-  check({ host: { spec, facts, state, isBegun }, reference }) {
+export const hostInUse: Rules<Pick<HostContext, 'host' | 'reference'>> = {
+  'host-in-use'({ host: { spec, facts, state, isBegun }, reference }) {
     // This was asked before the first change. A service that has come since may be a hook's.
     if (isBegun || state === 'half-joined') return undefined;
     const { hostname } = need(facts.system);

@@ -3,7 +3,7 @@ import { known, need } from '../../model/fact.js';
 import type { HostContext } from '../../model/plan.js';
 import { listOf } from '../../util/text.js';
 import { atLeast } from '../../util/versions.js';
-import { bothSides, errorUnlessShared, type Rule } from '../rule.js';
+import { bothSides, errorUnlessShared, type Rules } from '../rule.js';
 import { nodeLink } from './node-link.js';
 
 function kernelFloor({ cluster: { version, cni } }: HostContext, own: string): { kernel: string; by: string } {
@@ -12,9 +12,16 @@ function kernelFloor({ cluster: { version, cni } }: HostContext, own: string): {
   return kernel ? { kernel, by: profileOf(cni).title } : { kernel: '3.10', by: 'Kubernetes' };
 }
 
-const kernelTooOld: Rule = {
-  id: 'kernel-too-old',
-  check(context) {
+function cgroupObstacle({ cluster, reference }: HostContext, version: 1 | 2): string | undefined {
+  if (version === 1) return atLeast(cluster.version, '1.35') ? `Kubernetes ${cluster.version}` : undefined;
+  const runtime = reference.node.runtime;
+  if (!atLeast(runtime.version, runtime.name === 'docker' ? '20.10' : '1.4'))
+    return `${runtime.name} ${runtime.version}`;
+  return atLeast(cluster.version, '1.19') ? undefined : `Kubernetes ${cluster.version}`;
+}
+
+export const kernelRules: Rules = {
+  'kernel-too-old'(context) {
     const { kernel } = need(context.host.facts.system);
     const floor = kernelFloor(context, kernel);
     if (atLeast(kernel, floor.kernel)) return undefined;
@@ -24,11 +31,8 @@ const kernelTooOld: Rule = {
       evidence: bothSides(context, kernel, context.reference.node.kernel),
     };
   },
-};
 
-const kernelKmemLeak: Rule = {
-  id: 'kernel-kmem-leak',
-  check(context) {
+  'kernel-kmem-leak'(context) {
     const { kernel } = need(context.host.facts.system);
     if (!kernel.startsWith('3.10.')) return undefined;
     if (/cgroup\.memory=\S*nokmem/.test(need(context.host.facts.kernel).commandLine)) return undefined;
@@ -38,11 +42,8 @@ const kernelKmemLeak: Rule = {
       evidence: bothSides(context, `${kernel} without cgroup.memory=nokmem`, context.reference.node.kernel),
     };
   },
-};
 
-const kernelModulesMissing: Rule = {
-  id: 'kernel-modules-missing',
-  check(context) {
+  'kernel-modules-missing'(context) {
     const { proxyMode, cni, dns } = context.cluster;
     const used = [
       'overlay',
@@ -62,19 +63,8 @@ const kernelModulesMissing: Rule = {
       evidence: bothSides(context, `${here ? 'not in' : 'no'} /lib/modules/${kernel}`, `has ${listOf(missing)}`),
     };
   },
-};
 
-function cgroupObstacle({ cluster, reference }: HostContext, version: 1 | 2): string | undefined {
-  if (version === 1) return atLeast(cluster.version, '1.35') ? `Kubernetes ${cluster.version}` : undefined;
-  const runtime = reference.node.runtime;
-  if (!atLeast(runtime.version, runtime.name === 'docker' ? '20.10' : '1.4'))
-    return `${runtime.name} ${runtime.version}`;
-  return atLeast(cluster.version, '1.19') ? undefined : `Kubernetes ${cluster.version}`;
-}
-
-const cgroupVersion: Rule = {
-  id: 'cgroup-version',
-  check(context) {
+  'cgroup-version'(context) {
     const here = need(context.host.facts.system).cgroupVersion;
     const peers = known(context.reference.facts.system)?.cgroupVersion;
     const obstacle = cgroupObstacle(context, here);
@@ -88,11 +78,8 @@ const cgroupVersion: Rule = {
       remedy: `To match, boot with systemd.unified_cgroup_hierarchy=${here === 2 ? 0 : 1}.`,
     };
   },
-};
 
-const cgroupControllersMissing: Rule = {
-  id: 'cgroup-controllers-missing',
-  check(context) {
+  'cgroup-controllers-missing'(context) {
     const { controllers, commandLine } = need(context.host.facts.kernel);
     const peers = known(context.reference.facts.kernel)?.controllers;
     const missing = ['cpu', 'cpuset', 'memory', 'pids'].filter(
@@ -105,11 +92,8 @@ const cgroupControllersMissing: Rule = {
       remedy: `Boot with cgroup_enable=${missing.join(',')} and without cgroup_disable.`,
     };
   },
-};
 
-const checksumOffload: Rule = {
-  id: 'checksum-offload',
-  check(context) {
+  'checksum-offload'(context) {
     const { host, reference, cluster } = context;
     if (!cluster.cni.transports.some(({ kind }) => kind === 'vxlan')) return undefined;
     const { kernel } = need(host.facts.system);
@@ -129,11 +113,8 @@ const checksumOffload: Rule = {
       ),
     };
   },
-};
 
-const ipsetIncompatible: Rule = {
-  id: 'ipset-incompatible',
-  check(context) {
+  'ipset-incompatible'(context) {
     const { cni, nodes } = context.cluster;
     const { title, readsNewSetsFrom } = profileOf(cni);
     if (!readsNewSetsFrom || !cni.version || atLeast(cni.version, readsNewSetsFrom)) return undefined;
@@ -146,13 +127,3 @@ const ipsetIncompatible: Rule = {
     };
   },
 };
-
-export const kernelRules = [
-  kernelTooOld,
-  kernelKmemLeak,
-  kernelModulesMissing,
-  cgroupVersion,
-  cgroupControllersMissing,
-  checksumOffload,
-  ipsetIncompatible,
-];

@@ -7,7 +7,7 @@ import type { HostContext } from '../../model/plan.js';
 import { unique } from '../../util/collections.js';
 import { addressOf, cidrsOverlap, familyOf, inCidr, isLoopback, prefixOf } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
-import { bothSides, errorUnlessShared, type Rule } from '../rule.js';
+import { bothSides, errorUnlessShared, type Rules } from '../rule.js';
 import { defaultRoute, isClusterLink, nodeLink, peerLink, routeTo } from './node-link.js';
 
 function addressed({ links }: NetworkFacts): Link[] {
@@ -19,45 +19,6 @@ function described(link: Link): string {
   return `${link.name} (${link.addresses.filter((cidr) => !cidr.startsWith('fe80:')).join(', ')})`;
 }
 
-const internalAddressMissing: Rule = {
-  id: 'internal-address-missing',
-  check({ host }) {
-    const network = need(host.facts.network);
-    const { internalAddress, internalAddressV6 } = host.spec;
-    const missing = [internalAddress, internalAddressV6].find((address) => address && !nodeLink(network, address));
-    if (!missing) return undefined;
-    return {
-      summary: `The node address ${missing} is on none of the host's interfaces.`,
-      evidence: `The host has ${listOf(addressed(network).map(described)) || 'no address'}`,
-    };
-  },
-};
-
-const mtuMismatch: Rule = {
-  id: 'mtu-mismatch',
-  check(context) {
-    const { host, reference, playbook, cluster } = context;
-    const link = nodeLink(need(host.facts.network), host.spec.internalAddress);
-    if (!link) throw new UnknownFact('no interface has the node address');
-    const peers = peerLink(reference);
-    const needed = cluster.cni.mtu === undefined ? undefined : cluster.cni.mtu + cluster.cni.overhead;
-    const wanted = playbook.pin.mtu ?? needed ?? peers?.mtu;
-    if (wanted === undefined) throw new UnknownFact(`the MTU of ${reference.node.name} could not be read`);
-    // Where the CNI fixes the pods' MTU, a roomier link does no harm.
-    if (link.mtu === wanted || (link.mtu > wanted && needed !== undefined)) return undefined;
-
-    const shared = !playbook.pin.mtu && peers !== undefined && peers.mtu <= link.mtu;
-    const pods =
-      needed === undefined ? '' : `; pods use ${cluster.cni.mtu} and the tunnel adds ${cluster.cni.overhead}`;
-    return {
-      severity: errorUnlessShared(shared || link.mtu > wanted),
-      summary: `${link.name} has an MTU of ${link.mtu} where the cluster uses ${wanted}, so large packets would be lost.`,
-      evidence: bothSides(context, `${link.name} ${link.mtu}`, peers && `${peers.name} ${peers.mtu}`) + pods,
-      remedy: `Set ${link.name}'s MTU to ${wanted} if its network carries that; otherwise lower the CNI's.`,
-    };
-  },
-};
-
 /** The links among which the CNI will choose; undefined where it goes by the Node's own address. */
 function choicesOf(cni: Cni, network: NetworkFacts): Link[] | undefined {
   const links = addressed(network);
@@ -67,41 +28,6 @@ function choicesOf(cni: Cni, network: NetworkFacts): Link[] | undefined {
   // A value such as $(NODEIP) is the Node's address.
   return value.includes('$(') ? undefined : profileOf(cni).detection?.choices(method, value, { links, toward });
 }
-
-const wrongInterface: Rule = {
-  id: 'wrong-interface',
-  check(context) {
-    const { host, reference, cluster } = context;
-    const network = need(host.facts.network);
-    const own = nodeLink(network, host.spec.internalAddress);
-    const choices = choicesOf(cluster.cni, network);
-    if (!own || !choices || (choices.length === 1 && choices[0] === own)) return undefined;
-
-    const peersNetwork = known(reference.facts.network);
-    const peers = peersNetwork && choicesOf(cluster.cni, peersNetwork);
-    // Clusters do run their tunnels over a second network on purpose.
-    const onPeersNetwork = ({ addresses }: Link): boolean =>
-      Boolean(
-        peers?.some((link) =>
-          link.addresses.some((cidr) => familyOf(cidr) === 4 && addresses.some((ours) => cidrsOverlap(ours, cidr))),
-        ),
-      );
-    if (peers?.length === 0 || (choices.length > 0 && choices.every(onPeersNetwork))) return undefined;
-
-    const { name, addressDetection } = cluster.cni;
-    const method = addressDetection ?? profileOf(cluster.cni).detection?.byDefault;
-    const others = listOf(choices.filter((link) => link !== own).map(described));
-    return {
-      severity: choices.length === 0 ? 'error' : 'warning',
-      summary:
-        choices.length === 0
-          ? `${name} picks its interface by ${method}, which finds none on this host.`
-          : `${name} ${choices.length > 1 ? 'may' : 'will'} send pod traffic from ${others}, not from ${own.name}.`,
-      evidence: `By ${method}. ${bothSides(context, listOf(choices.map(described)) || 'none', peers && listOf(peers.map(described)))}`,
-      remedy: `Lay the host's interfaces out like the peers', or pin ${name}'s detection (which restarts it on every node).`,
-    };
-  },
-};
 
 // `boot` is also what an operator's own route gets.
 const cniProtocols = profiles.flatMap(({ traces }) => traces.routeProtocols ?? []).filter((name) => name !== 'boot');
@@ -140,9 +66,73 @@ function overlapsOf({ cluster }: HostContext, network: NetworkFacts, ownAddress:
   return found;
 }
 
-const cidrOverlap: Rule = {
-  id: 'cidr-overlap',
-  check(context) {
+export const linkRules: Rules = {
+  'internal-address-missing'({ host }) {
+    const network = need(host.facts.network);
+    const { internalAddress, internalAddressV6 } = host.spec;
+    const missing = [internalAddress, internalAddressV6].find((address) => address && !nodeLink(network, address));
+    if (!missing) return undefined;
+    return {
+      summary: `The node address ${missing} is on none of the host's interfaces.`,
+      evidence: `The host has ${listOf(addressed(network).map(described)) || 'no address'}`,
+    };
+  },
+
+  'mtu-mismatch'(context) {
+    const { host, reference, playbook, cluster } = context;
+    const link = nodeLink(need(host.facts.network), host.spec.internalAddress);
+    if (!link) throw new UnknownFact('no interface has the node address');
+    const peers = peerLink(reference);
+    const needed = cluster.cni.mtu === undefined ? undefined : cluster.cni.mtu + cluster.cni.overhead;
+    const wanted = playbook.pin.mtu ?? needed ?? peers?.mtu;
+    if (wanted === undefined) throw new UnknownFact(`the MTU of ${reference.node.name} could not be read`);
+    // Where the CNI fixes the pods' MTU, a roomier link does no harm.
+    if (link.mtu === wanted || (link.mtu > wanted && needed !== undefined)) return undefined;
+
+    const shared = !playbook.pin.mtu && peers !== undefined && peers.mtu <= link.mtu;
+    const pods =
+      needed === undefined ? '' : `; pods use ${cluster.cni.mtu} and the tunnel adds ${cluster.cni.overhead}`;
+    return {
+      severity: errorUnlessShared(shared || link.mtu > wanted),
+      summary: `${link.name} has an MTU of ${link.mtu} where the cluster uses ${wanted}, so large packets would be lost.`,
+      evidence: bothSides(context, `${link.name} ${link.mtu}`, peers && `${peers.name} ${peers.mtu}`) + pods,
+      remedy: `Set ${link.name}'s MTU to ${wanted} if its network carries that; otherwise lower the CNI's.`,
+    };
+  },
+
+  'wrong-interface'(context) {
+    const { host, reference, cluster } = context;
+    const network = need(host.facts.network);
+    const own = nodeLink(network, host.spec.internalAddress);
+    const choices = choicesOf(cluster.cni, network);
+    if (!own || !choices || (choices.length === 1 && choices[0] === own)) return undefined;
+
+    const peersNetwork = known(reference.facts.network);
+    const peers = peersNetwork && choicesOf(cluster.cni, peersNetwork);
+    // Clusters do run their tunnels over a second network on purpose.
+    const onPeersNetwork = ({ addresses }: Link): boolean =>
+      Boolean(
+        peers?.some((link) =>
+          link.addresses.some((cidr) => familyOf(cidr) === 4 && addresses.some((ours) => cidrsOverlap(ours, cidr))),
+        ),
+      );
+    if (peers?.length === 0 || (choices.length > 0 && choices.every(onPeersNetwork))) return undefined;
+
+    const { name, addressDetection } = cluster.cni;
+    const method = addressDetection ?? profileOf(cluster.cni).detection?.byDefault;
+    const others = listOf(choices.filter((link) => link !== own).map(described));
+    return {
+      severity: choices.length === 0 ? 'error' : 'warning',
+      summary:
+        choices.length === 0
+          ? `${name} picks its interface by ${method}, which finds none on this host.`
+          : `${name} ${choices.length > 1 ? 'may' : 'will'} send pod traffic from ${others}, not from ${own.name}.`,
+      evidence: `By ${method}. ${bothSides(context, listOf(choices.map(described)) || 'none', peers && listOf(peers.map(described)))}`,
+      remedy: `Lay the host's interfaces out like the peers', or pin ${name}'s detection (which restarts it on every node).`,
+    };
+  },
+
+  'cidr-overlap'(context) {
     const { host, reference } = context;
     const overlaps = overlapsOf(context, need(host.facts.network), host.spec.internalAddress);
     if (overlaps.length === 0) return undefined;
@@ -155,5 +145,3 @@ const cidrOverlap: Rule = {
     };
   },
 };
-
-export const linkRules = [internalAddressMissing, mtuMismatch, wrongInterface, cidrOverlap];

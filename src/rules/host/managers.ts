@@ -2,11 +2,10 @@ import { profileOf } from '../../cni/profiles.js';
 import { known, need } from '../../model/fact.js';
 import { unique } from '../../util/collections.js';
 import { listOf } from '../../util/text.js';
-import { bothSides, type Rule } from '../rule.js';
+import { bothSides, type Rules } from '../rule.js';
 
-const networkManager: Rule = {
-  id: 'network-manager',
-  check(context) {
+export const managerRules: Rules = {
+  'network-manager'(context) {
     const { host, reference, cluster } = context;
     const links = profileOf(cluster.cni).unmanagedLinks;
     if (!links?.[0] || !need(host.facts.units).NetworkManager?.active) return undefined;
@@ -33,11 +32,8 @@ const networkManager: Rule = {
       optIn: true,
     };
   },
-};
 
-const hostsFileReset: Rule = {
-  id: 'hosts-file-reset',
-  check({ host, reference, cluster: { endpoint } }) {
+  'hosts-file-reset'({ host, reference, cluster: { endpoint } }) {
     const { cloudInitHosts } = need(host.facts.managers);
     if (!cloudInitHosts) return undefined;
     if (!need(reference.facts.hostsFile).some(({ names }) => names.includes(endpoint.host))) return undefined;
@@ -53,5 +49,3 @@ const hostsFileReset: Rule = {
     };
   },
 };
-
-export const managerRules = [networkManager, hostsFileReset];

@@ -4,7 +4,7 @@ import type { HostFacts } from '../../model/facts.js';
 import type { HostContext } from '../../model/plan.js';
 import { unique } from '../../util/collections.js';
 import { listOf } from '../../util/text.js';
-import { bothSides, type Rule } from '../rule.js';
+import { bothSides, type Rules } from '../rule.js';
 import { chronyNeed, keepTime } from './time.js';
 
 // kk and kubeadm refuse a host without these, and the probes run on socat and nsenter.
@@ -25,9 +25,8 @@ function sentence(names: string[], state: string): string[] {
   return names.length > 0 ? [`${listOf(names, 10)} ${names.length > 1 ? 'are' : 'is'} ${state}.`] : [];
 }
 
-export const missingPackages: Rule = {
-  id: 'missing-packages',
-  check(context) {
+export const missingPackages: Rules = {
+  'missing-packages'(context) {
     const { host, cluster, playbook } = context;
     const likePeers = (names: string[]): string[] => names.filter((name) => referenceHas(context, name));
     const required = [

@@ -6,7 +6,7 @@ import type { HostContext } from '../../model/plan.js';
 import { unique } from '../../util/collections.js';
 import { hostPort } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
-import type { Rule } from '../rule.js';
+import type { Rules } from '../rule.js';
 import { isClusterLink } from './node-link.js';
 
 interface Need {
@@ -52,9 +52,8 @@ function isLeftover({ host: { facts } }: HostContext, { process, protocol }: Lis
   return nodeProcesses.includes(process) || (hasPods && !ofHost && ['bird', 'haproxy', 'coredns'].includes(process));
 }
 
-export const portInUse: Rule = {
-  id: 'port-in-use',
-  check(context) {
+export const portInUse: Rules = {
+  'port-in-use'(context) {
     const needs = needsOf(context);
     const taken = need(context.host.facts.listeners).flatMap((listener) => {
       const { protocol, port, address, process } = listener;

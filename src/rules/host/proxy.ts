@@ -5,7 +5,7 @@ import type { ProxySetting } from '../../model/facts.js';
 import { unique } from '../../util/collections.js';
 import { addressOf, inCidr } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
-import { bothSides, type Rule } from '../rule.js';
+import { bothSides, type Rules } from '../rule.js';
 
 /** As Go reads NO_PROXY. */
 function isExcluded(target: string, exclusions: string[]): boolean {
@@ -30,9 +30,8 @@ function proxiedTargets({ endpoint, serviceCidrs }: ClusterSnapshot, { source, n
   return targets.filter((target) => !isExcluded(target, noProxy));
 }
 
-export const proxyEnv: Rule = {
-  id: 'proxy-env',
-  check(context) {
+export const proxyEnv: Rules = {
+  'proxy-env'(context) {
     const { host, reference, cluster } = context;
     const faultyOf = (settings: ProxySetting[]): ProxySetting[] =>
       settings.filter((setting) => proxiedTargets(cluster, setting).length > 0);

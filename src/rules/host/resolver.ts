@@ -2,11 +2,10 @@ import { known, need } from '../../model/fact.js';
 import { isLoopback } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
 import { atLeast } from '../../util/versions.js';
-import { bothSides, errorUnlessShared, type Rule } from '../rule.js';
+import { bothSides, errorUnlessShared, type Rules } from '../rule.js';
 
-const resolvConfMissing: Rule = {
-  id: 'resolv-conf-missing',
-  check(context) {
+export const resolverRules: Rules = {
+  'resolv-conf-missing'(context) {
     const { path, exists } = need(context.host.facts.resolver);
     if (exists) return undefined;
     const own = path === '/etc/resolv.conf';
@@ -28,11 +27,8 @@ const resolvConfMissing: Rule = {
       optIn: !own,
     };
   },
-};
 
-const resolvConfUpstream: Rule = {
-  id: 'resolv-conf-upstream',
-  check(context) {
+  'resolv-conf-upstream'(context) {
     const { host, reference, cluster } = context;
     const { path, exists, servers } = need(host.facts.resolver);
     if (!exists) return undefined;
@@ -65,11 +61,8 @@ const resolvConfUpstream: Rule = {
     const summary = `No server in ${path} answers, so outside names would fail on this node only.`;
     return { ...finding, severity: 'warning', summary };
   },
-};
 
-const searchDomainLeak: Rule = {
-  id: 'search-domain-leak',
-  check(context) {
+  'search-domain-leak'(context) {
     const { search } = need(context.host.facts.resolver);
     if (search.length === 0) return undefined;
     const peers = need(context.reference.facts.resolver).search;
@@ -96,5 +89,3 @@ const searchDomainLeak: Rule = {
     };
   },
 };
-
-export const resolverRules = [resolvConfMissing, resolvConfUpstream, searchDomainLeak];

@@ -6,7 +6,7 @@ import { groupBy } from '../../util/collections.js';
 import { imageName } from '../../util/images.js';
 import { listOf } from '../../util/text.js';
 import { minorOf, sameVersion } from '../../util/versions.js';
-import { bothSides, type Rule } from '../rule.js';
+import { bothSides, type Rules } from '../rule.js';
 import { alignRuntime, healthyWorkers, isAccepted, riskOf, runtimeName, runtimeTarget } from './runtime-target.js';
 import type { RuntimeTarget } from './runtime-target.js';
 
@@ -29,97 +29,6 @@ function clusterVersions(context: HostContext, { name }: RuntimeTarget): string 
     )
     .join('; ');
 }
-
-const runtimeMissing: Rule = {
-  id: 'runtime-missing',
-  check(context) {
-    const target = runtimeTarget(context);
-    if (target.installed) return undefined;
-    const { label, installsRuntime } = context.engine;
-    const evidence = `${context.host.spec.name}: no ${target.name}; ${clusterVersions(context, target)}`;
-    const version = enginesVersion(context, target);
-    if (version) {
-      // Any other version is runtime-version-mismatch's to report.
-      if (!isAccepted(target, version)) return undefined;
-      const summary = `The host has no ${target.name}; ${label} will install ${version}.`;
-      return { summary, evidence, remedy: 'Nothing to do.' };
-    }
-    const unforeseeable = installsRuntime?.name === target.name;
-    return {
-      severity: unforeseeable ? 'warning' : 'error',
-      summary: `The host has no ${target.name}, and ${label} ${unforeseeable ? 'may install any version' : 'does not install it'}.`,
-      evidence,
-      remedy: `Install ${target.name} ${target.version} with the peers' settings.${riskOf(target)}`,
-      ...alignRuntime(context, target),
-    };
-  },
-};
-
-const runtimeVersionMismatch: Rule = {
-  id: 'runtime-version-mismatch',
-  check(context) {
-    const target = runtimeTarget(context);
-    const { label, replacesRuntime } = context.engine;
-    const fromEngine = enginesVersion(context, target);
-    const version = fromEngine ?? target.installed?.version;
-    if (!version || isAccepted(target, version)) return undefined;
-
-    const subject = fromEngine ? `${label} would install ${target.name}` : `The host has ${target.name}`;
-    const finding = {
-      severity: target.accepted.map(minorOf).includes(minorOf(version)) ? ('warning' as const) : ('error' as const),
-      summary: `${subject} ${version}, but the cluster runs ${target.version}.`,
-      evidence: `${fromEngine ? label : context.host.spec.name}: ${target.name} ${version}; ${clusterVersions(context, target)}`,
-    };
-    // Whatever nodejoin installed first would be replaced.
-    if (fromEngine && replacesRuntime) {
-      return { ...finding, remedy: `Set cri.${target.name}_version to ${target.version} in kk's config.` };
-    }
-    const remedy = `Install ${target.name} ${target.version} on the host.${riskOf(target)}`;
-    return { ...finding, remedy, ...alignRuntime(context, target, 'version') };
-  },
-};
-
-const runtimeReplaced: Rule = {
-  id: 'runtime-replaced',
-  check(context) {
-    const target = runtimeTarget(context);
-    const { name, installed, operatorData } = target;
-    const version = enginesVersion(context, target);
-    if (!installed || !version || sameVersion(version, installed.version)) return undefined;
-    const atRisk = operatorData?.length !== 0;
-    return {
-      severity: atRisk ? 'error' : 'info',
-      summary: `${context.engine.label} will replace ${name} ${installed.version} with ${version}.`,
-      evidence: `${name} holds ${operatorData ? listOf(operatorData) || 'nothing of yours' : 'what cannot be listed'}`,
-      remedy: atRisk ? `Move what runs there elsewhere, or accept its restart with --skip.` : 'Nothing to do.',
-    };
-  },
-};
-
-const cgroupDriverMismatch: Rule = {
-  id: 'cgroup-driver-mismatch',
-  check(context) {
-    const target = runtimeTarget(context);
-    const { name, installed, cgroupDriver } = target;
-    if (!installed || installed.cgroupDriver === cgroupDriver) return undefined;
-    if (!installed.cgroupDriver) throw new UnknownFact(`${name} is not running, and its settings name no driver`);
-    const { adaptsCgroupDriver, label } = context.engine;
-    const harmless = adaptsCgroupDriver && !context.playbook.pin.cgroupDriver;
-    const peers = known(context.reference.facts.runtime)?.[name]?.cgroupDriver ?? undefined;
-    if (!peers && !context.cluster.kubelet.cgroupDriver && !context.playbook.pin.cgroupDriver) {
-      throw new UnknownFact(`neither the cluster nor ${context.reference.node.name} tells which driver is in use`);
-    }
-    return {
-      severity: harmless ? 'info' : 'error',
-      summary:
-        `${name} uses the ${installed.cgroupDriver} cgroup driver, but the cluster uses ${cgroupDriver}` +
-        (harmless ? `; ${label} would set this one kubelet to match.` : '.'),
-      evidence: `${bothSides(context, installed.cgroupDriver, peers)}; kubelet-config: ${context.cluster.kubelet.cgroupDriver ?? 'not set'}`,
-      remedy: `Set ${name}'s driver to ${cgroupDriver} and restart it.${riskOf(target)}`,
-      ...alignRuntime(context, target, 'driver'),
-    };
-  },
-};
 
 function settingsUnlikePeers(context: HostContext): string[] {
   const name = runtimeName(context);
@@ -150,9 +59,87 @@ function awaitsRestart(context: HostContext, target: RuntimeTarget): ProblemDeta
   };
 }
 
-const runtimePreinstalled: Rule = {
-  id: 'runtime-preinstalled',
-  check(context) {
+export const runtimeRules: Rules = {
+  'runtime-missing'(context) {
+    const target = runtimeTarget(context);
+    if (target.installed) return undefined;
+    const { label, installsRuntime } = context.engine;
+    const evidence = `${context.host.spec.name}: no ${target.name}; ${clusterVersions(context, target)}`;
+    const version = enginesVersion(context, target);
+    if (version) {
+      // Any other version is runtime-version-mismatch's to report.
+      if (!isAccepted(target, version)) return undefined;
+      const summary = `The host has no ${target.name}; ${label} will install ${version}.`;
+      return { summary, evidence, remedy: 'Nothing to do.' };
+    }
+    const unforeseeable = installsRuntime?.name === target.name;
+    return {
+      severity: unforeseeable ? 'warning' : 'error',
+      summary: `The host has no ${target.name}, and ${label} ${unforeseeable ? 'may install any version' : 'does not install it'}.`,
+      evidence,
+      remedy: `Install ${target.name} ${target.version} with the peers' settings.${riskOf(target)}`,
+      ...alignRuntime(context, target),
+    };
+  },
+
+  'runtime-version-mismatch'(context) {
+    const target = runtimeTarget(context);
+    const { label, replacesRuntime } = context.engine;
+    const fromEngine = enginesVersion(context, target);
+    const version = fromEngine ?? target.installed?.version;
+    if (!version || isAccepted(target, version)) return undefined;
+
+    const subject = fromEngine ? `${label} would install ${target.name}` : `The host has ${target.name}`;
+    const finding = {
+      severity: target.accepted.map(minorOf).includes(minorOf(version)) ? ('warning' as const) : ('error' as const),
+      summary: `${subject} ${version}, but the cluster runs ${target.version}.`,
+      evidence: `${fromEngine ? label : context.host.spec.name}: ${target.name} ${version}; ${clusterVersions(context, target)}`,
+    };
+    // Whatever nodejoin installed first would be replaced.
+    if (fromEngine && replacesRuntime) {
+      return { ...finding, remedy: `Set cri.${target.name}_version to ${target.version} in kk's config.` };
+    }
+    const remedy = `Install ${target.name} ${target.version} on the host.${riskOf(target)}`;
+    return { ...finding, remedy, ...alignRuntime(context, target, 'version') };
+  },
+
+  'runtime-replaced'(context) {
+    const target = runtimeTarget(context);
+    const { name, installed, operatorData } = target;
+    const version = enginesVersion(context, target);
+    if (!installed || !version || sameVersion(version, installed.version)) return undefined;
+    const atRisk = operatorData?.length !== 0;
+    return {
+      severity: atRisk ? 'error' : 'info',
+      summary: `${context.engine.label} will replace ${name} ${installed.version} with ${version}.`,
+      evidence: `${name} holds ${operatorData ? listOf(operatorData) || 'nothing of yours' : 'what cannot be listed'}`,
+      remedy: atRisk ? `Move what runs there elsewhere, or accept its restart with --skip.` : 'Nothing to do.',
+    };
+  },
+
+  'cgroup-driver-mismatch'(context) {
+    const target = runtimeTarget(context);
+    const { name, installed, cgroupDriver } = target;
+    if (!installed || installed.cgroupDriver === cgroupDriver) return undefined;
+    if (!installed.cgroupDriver) throw new UnknownFact(`${name} is not running, and its settings name no driver`);
+    const { adaptsCgroupDriver, label } = context.engine;
+    const harmless = adaptsCgroupDriver && !context.playbook.pin.cgroupDriver;
+    const peers = known(context.reference.facts.runtime)?.[name]?.cgroupDriver ?? undefined;
+    if (!peers && !context.cluster.kubelet.cgroupDriver && !context.playbook.pin.cgroupDriver) {
+      throw new UnknownFact(`neither the cluster nor ${context.reference.node.name} tells which driver is in use`);
+    }
+    return {
+      severity: harmless ? 'info' : 'error',
+      summary:
+        `${name} uses the ${installed.cgroupDriver} cgroup driver, but the cluster uses ${cgroupDriver}` +
+        (harmless ? `; ${label} would set this one kubelet to match.` : '.'),
+      evidence: `${bothSides(context, installed.cgroupDriver, peers)}; kubelet-config: ${context.cluster.kubelet.cgroupDriver ?? 'not set'}`,
+      remedy: `Set ${name}'s driver to ${cgroupDriver} and restart it.${riskOf(target)}`,
+      ...alignRuntime(context, target, 'driver'),
+    };
+  },
+
+  'runtime-preinstalled'(context) {
     const target = runtimeTarget(context);
     if (!target.installed) return undefined;
     if (known(context.host.facts.leftovers)?.runtimeAwaitsRestart) return awaitsRestart(context, target);
@@ -170,11 +157,8 @@ const runtimePreinstalled: Rule = {
       ...alignRuntime(context, target, 'settings'),
     };
   },
-};
 
-const runtimeStopped: Rule = {
-  id: 'runtime-stopped',
-  check(context) {
+  'runtime-stopped'(context) {
     const target = runtimeTarget(context);
     const { name, installed } = target;
     if (!installed) return undefined;
@@ -195,12 +179,3 @@ const runtimeStopped: Rule = {
     };
   },
 };
-
-export const runtimeRules = [
-  runtimeMissing,
-  runtimeVersionMismatch,
-  runtimeReplaced,
-  cgroupDriverMismatch,
-  runtimePreinstalled,
-  runtimeStopped,
-];

@@ -7,7 +7,7 @@ import type { ProblemDetails } from '../../model/problem.js';
 import { familyOf } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
 import { atLeast } from '../../util/versions.js';
-import { bothSides, type Rule } from '../rule.js';
+import { bothSides, type Rules } from '../rule.js';
 
 function setSysctl(id: string, keys: string[], value: string, module?: string): Action {
   return {
@@ -45,9 +45,27 @@ function switchedOff(context: HostContext, key: string, what: string): Omit<Prob
   };
 }
 
-const forwardingOff: Rule = {
-  id: 'forwarding-off',
-  check(context) {
+export const settingRules: Rules = {
+  'swap-on'({ host, cluster, engine }) {
+    if (!cluster.kubelet.failSwapOn) return undefined;
+    const { active, fstab, units } = need(host.facts.swap);
+    const atBoot = [...fstab, ...units];
+    if (active.length + atBoot.length === 0) return undefined;
+    const corrected = engine.preparesOs && units.length === 0;
+    const state = active.length > 0 ? 'is on' : 'comes back at boot';
+    return {
+      severity: corrected ? 'info' : 'error',
+      summary: `Swap ${state}, and the kubelet does not start with it${corrected ? `; ${engine.label} turns it off too` : ''}.`,
+      evidence: `Active: ${listOf(active) || 'none'}; at boot: ${listOf(atBoot) || 'none'}; the cluster has failSwapOn`,
+      action: {
+        id: 'disable-swap',
+        summary: 'Turn swap off, now and at boot',
+        step: { kind: 'script', fix: 'swap-off', args: units },
+      },
+    };
+  },
+
+  'forwarding-off'(context) {
     const dualStack = context.cluster.podCidrs.some((cidr) => familyOf(cidr) === 6);
     const keys = ['net.ipv4.ip_forward', ...(dualStack ? ['net.ipv6.conf.all.forwarding'] : [])];
     const findings = keys.flatMap((key) => switchedOff(context, key, 'IP forwarding') ?? []);
@@ -60,11 +78,8 @@ const forwardingOff: Rule = {
       }
     );
   },
-};
 
-const brNetfilterOff: Rule = {
-  id: 'br-netfilter-off',
-  check(context) {
+  'br-netfilter-off'(context) {
     const { cni, version } = context.cluster;
     // Up to 1.29 kubeadm insists on it, whatever the CNI.
     if (profileOf(cni).bridged === false && atLeast(version, '1.30')) return undefined;
@@ -82,11 +97,8 @@ const brNetfilterOff: Rule = {
       action: setSysctl('enable-br-netfilter', [key, 'net.bridge.bridge-nf-call-ip6tables'], '1', 'br_netfilter'),
     };
   },
-};
 
-const rpFilter: Rule = {
-  id: 'rp-filter',
-  check(context) {
+  'rp-filter'(context) {
     const key = 'net.ipv4.conf.all.rp_filter';
     const { cni } = context.cluster;
     const mode = need(context.host.facts.sysctl).live[key];
@@ -109,33 +121,8 @@ const rpFilter: Rule = {
       optIn: severity === 'info',
     };
   },
-};
 
-const swapOn: Rule = {
-  id: 'swap-on',
-  check({ host, cluster, engine }) {
-    if (!cluster.kubelet.failSwapOn) return undefined;
-    const { active, fstab, units } = need(host.facts.swap);
-    const atBoot = [...fstab, ...units];
-    if (active.length + atBoot.length === 0) return undefined;
-    const corrected = engine.preparesOs && units.length === 0;
-    const state = active.length > 0 ? 'is on' : 'comes back at boot';
-    return {
-      severity: corrected ? 'info' : 'error',
-      summary: `Swap ${state}, and the kubelet does not start with it${corrected ? `; ${engine.label} turns it off too` : ''}.`,
-      evidence: `Active: ${listOf(active) || 'none'}; at boot: ${listOf(atBoot) || 'none'}; the cluster has failSwapOn`,
-      action: {
-        id: 'disable-swap',
-        summary: 'Turn swap off, now and at boot',
-        step: { kind: 'script', fix: 'swap-off', args: units },
-      },
-    };
-  },
-};
-
-const selinuxEnforcing: Rule = {
-  id: 'selinux-enforcing',
-  check(context) {
+  'selinux-enforcing'(context) {
     const peers = known(context.reference.facts.system)?.selinux;
     if (need(context.host.facts.system).selinux !== 'enforcing') return undefined;
     const { disablesSelinux, label } = context.engine;
@@ -150,5 +137,3 @@ const selinuxEnforcing: Rule = {
     };
   },
 };
-
-export const settingRules = [swapOn, forwardingOff, brNetfilterOff, rpFilter, selinuxEnforcing];

@@ -4,7 +4,7 @@ import type { Action, HostContext, Peer } from '../../model/plan.js';
 import type { Fix } from '../../model/problem.js';
 import { isLoopback } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
-import { bothSides, type Rule } from '../rule.js';
+import { bothSides, type Rules } from '../rule.js';
 
 type Sources = TimeSyncFacts['sources'];
 
@@ -65,9 +65,14 @@ function described(sync: TimeSyncFacts | undefined): string | undefined {
   return `${sync.daemon} is ${sync.synchronized ? '' : 'not '}in sync with ${sources}`;
 }
 
-const timeSyncOff: Rule = {
-  id: 'time-sync-off',
-  check(context) {
+function span(milliseconds: number): string {
+  const seconds = Math.abs(milliseconds) / 1000;
+  if (seconds < 120) return `${Number(seconds.toFixed(seconds < 1 ? 3 : 1))} s`;
+  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
+}
+
+export const timeRules: Rules = {
+  'time-sync-off'(context) {
     const sync = need(context.host.facts.timeSync);
     const units = known(context.host.facts.units);
     const chrony = [units?.chronyd, units?.chrony].filter((unit) => unit?.active);
@@ -82,17 +87,8 @@ const timeSyncOff: Rule = {
       ...syncTime(context),
     };
   },
-};
 
-function span(milliseconds: number): string {
-  const seconds = Math.abs(milliseconds) / 1000;
-  if (seconds < 120) return `${Number(seconds.toFixed(seconds < 1 ? 3 : 1))} s`;
-  return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
-}
-
-const clockSkew: Rule = {
-  id: 'clock-skew',
-  check(context) {
+  'clock-skew'(context) {
     const { host, controlPlane, playbook } = context;
     const [here, there] = [need(host.facts.clock), need(controlPlane.facts.clock)];
     const offset = here.offsetMs - there.offsetMs;
@@ -125,5 +121,3 @@ const clockSkew: Rule = {
     };
   },
 };
-
-export const timeRules = [timeSyncOff, clockSkew];

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { isFindingId } from '../../../src/findings/catalogue.js';
 import type { Assessment } from '../../../src/model/plan.js';
 import { clusterRules, hostRules, judgeCluster, judgeHost } from '../../../src/rules/index.js';
 import { commandsWithout, docker, hostFacts, runningUnit } from '../../support/facts.js';
@@ -28,7 +29,7 @@ describe.each([
       const outcomes = cases[id].map(([, expected]) => expected);
       return outcomes.includes('quiet') && outcomes.some((outcome) => /^(error|warning|info)/.test(outcome));
     });
-    expect(covered.sort()).toEqual(rules.map(({ id }) => id).sort());
+    expect(covered.sort()).toEqual(rules.flatMap(Object.keys).sort());
   });
 
   describe.each(Object.keys(cases))('%s', (id) => {
@@ -38,6 +39,14 @@ describe.each([
   });
 });
 
+test('the rules of every file are listed', () => {
+  const files = import.meta.glob('../../../src/rules/{host,cluster}/*.ts', { eager: true });
+  const groups = Object.values(files)
+    .flatMap(Object.values)
+    .filter((value) => Object.keys(value).some(isFindingId));
+  expect(new Set(groups)).toEqual(new Set([...hostRules, ...clusterRules]));
+});
+
 const allUnknown = Object.fromEntries(Object.keys(hostFacts()).map((name) => [name, { unknown: 'timed out' }]));
 
 test('a host of which nothing is known passes no check that needs a fact', () => {
@@ -45,7 +54,7 @@ test('a host of which nothing is known passes no check that needs a fact', () =>
     contextOf({ host: allUnknown, cni: { name: 'calico', version: '3.16.3' }, cluster: { version: 'v1.20.4' } }),
   );
   expect(problems).toEqual([]);
-  const passed = hostRules.map(({ id }) => id).filter((id) => !skipped.some((skip) => skip.id === id));
+  const passed = hostRules.flatMap(Object.keys).filter((id) => !skipped.some((skip) => skip.id === id));
   expect(passed).toEqual(['batch-clash']);
   expect(skipped[0].reason).toBe('timed out');
 });
