@@ -2,17 +2,13 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Joiner } from '../../model/engine.js';
 import { known } from '../../model/fact.js';
-import { problemOf, type Problem } from '../../model/problem.js';
+import type { Problem } from '../../model/problem.js';
+import { judge, type Rules } from '../../rules/rule.js';
 import { unique } from '../../util/collections.js';
 import { listOf } from '../../util/text.js';
 import { atLeast } from '../../util/versions.js';
 import type { Kk } from './options.js';
 import { isKk } from './version.js';
-
-/** What stands in kk's way on the bastion: in the config, in kk itself and in its work folder. */
-export function judgeSetup(kk: Kk, joiners: Joiner[], supported: string[]): Problem[] {
-  return [...judgeBalancer(kk), ...judgeDownloads(kk, joiners, supported), ...judgeJoinFile(kk)];
-}
 
 /** On each of these, kk prints one sentence and exits 0. */
 function balancerObjection({ version, config }: Kk): string | undefined {
@@ -29,63 +25,58 @@ function balancerObjection({ version, config }: Kk): string | undefined {
   return undefined;
 }
 
-function judgeBalancer(kk: Kk): Problem[] {
-  const objection = balancerObjection(kk);
-  if (!objection) return [];
-  return [
-    problemOf('kk-refuses-config', {
+const setupRules: Rules<{ kk: Kk; joiners: Joiner[]; supported: string[] }> = {
+  'kk-refuses-config'({ kk }) {
+    const objection = balancerObjection(kk);
+    if (!objection) return undefined;
+    return {
       summary: `${kk.version.label} would object to the config's controlPlaneEndpoint, and exit 0 with nothing joined.`,
       evidence: objection,
       remedy: `Correct controlPlaneEndpoint in ${kk.config.path}, or use the kk that built the cluster.`,
-    }),
-  ];
-}
+    };
+  },
 
-function judgeDownloads(
-  { version, config, options, launch, session }: Kk,
-  joiners: Joiner[],
-  supported: string[],
-): Problem[] {
-  const wanted = `v${(config.settings.kubernetesVersion ?? session.cluster.version).replace(/^v/, '')}`;
-  if (version.major === 4 ? !atLeast(wanted, '1.23') : supported.length > 0 && !supported.includes(wanted)) {
-    return [
-      problemOf('kk-download', {
+  'kk-download'({ kk: { version, config, options, launch, session }, joiners, supported }) {
+    const wanted = `v${(config.settings.kubernetesVersion ?? session.cluster.version).replace(/^v/, '')}`;
+    if (version.major === 4 ? !atLeast(wanted, '1.23') : supported.length > 0 && !supported.includes(wanted)) {
+      return {
         summary: `${version.label} cannot install Kubernetes ${wanted}.`,
         evidence:
           version.major === 4 ? 'It needs v1.23 or later.' : 'kk version --show-supported-k8s does not list it.',
         remedy: 'Give --kk the kk that built or last upgraded the cluster, or use --engine kubeadm.',
-      }),
-    ];
-  }
-  if (options.artifact) return [];
-  const cache = join(
-    launch.workFolder,
-    ...(version.major === 4 ? ['kubekey', 'kube'] : version.major > 1 ? ['kube'] : []),
-    wanted,
-  );
-  const lacking = unique(joiners.flatMap(({ facts }) => known(facts.system)?.arch ?? [])).filter((arch) =>
-    ['kubeadm', 'kubelet', 'kubectl'].some((binary) => !existsSync(join(cache, arch, binary))),
-  );
-  if (lacking.length === 0) return [];
-  return [
-    problemOf('kk-download', {
+      };
+    }
+    if (options.artifact) return undefined;
+    const cache = join(
+      launch.workFolder,
+      ...(version.major === 4 ? ['kubekey', 'kube'] : version.major > 1 ? ['kube'] : []),
+      wanted,
+    );
+    const lacking = unique(joiners.flatMap(({ facts }) => known(facts.system)?.arch ?? [])).filter((arch) =>
+      ['kubeadm', 'kubelet', 'kubectl'].some((binary) => !existsSync(join(cache, arch, binary))),
+    );
+    if (lacking.length === 0) return undefined;
+    return {
       severity: 'info',
       summary: `${version.label} will have to download Kubernetes ${wanted} for ${listOf(lacking)}.`,
       evidence: `Its cache in ${launch.workFolder} lacks those binaries.`,
       remedy: 'With no way out to the internet, copy in the cache, pass an offline artifact, or use --engine kubeadm.',
-    }),
-  ];
-}
+    };
+  },
 
-function judgeJoinFile({ version, launch }: Kk): Problem[] {
-  const file = join(launch.workFolder, 'kubeadm-config.yaml');
-  if (!isKk(version, '1.2', '4.0') || !existsSync(file)) return [];
-  const canJoin = readFileSync(file, 'utf8').includes('JoinConfiguration');
-  return [
-    problemOf('kk-join-file', {
+  'kk-join-file'({ kk: { version, launch } }) {
+    const file = join(launch.workFolder, 'kubeadm-config.yaml');
+    if (!isKk(version, '1.2', '4.0') || !existsSync(file)) return undefined;
+    const canJoin = readFileSync(file, 'utf8').includes('JoinConfiguration');
+    return {
       severity: canJoin ? 'warning' : 'error',
       summary: `${version.label} will send ${file} to the new hosts in place of its own join settings.`,
       evidence: canJoin ? 'Any token in it may have expired.' : 'It holds no JoinConfiguration.',
-    }),
-  ];
+    };
+  },
+};
+
+/** What stands in kk's way on the bastion: in the config, in kk itself and in its work folder. */
+export function judgeSetup(kk: Kk, joiners: Joiner[], supported: string[]): Problem[] {
+  return judge([setupRules], { kk, joiners, supported }).problems;
 }

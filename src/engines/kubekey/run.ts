@@ -178,12 +178,8 @@ export function explainRun({ version, options }: Kk, { ending, failure, logFile 
       const culprits = [...failure.hosts.keys()];
       const words = failure.hosts.get(name) ?? failure.hosts.get(culprits[0] ?? '') ?? failure.general;
       const [, code = 'kk-failed', remedy] = knownCauses.find(([pattern]) => pattern.test(words.join('\n'))) ?? [];
-      return error(
-        `failed${at}${culprits.length > 0 ? ` on ${listOf(culprits)}` : ''}: ${causeOf(words)}`,
-        code,
-        remedy,
-        words,
-      );
+      const on = culprits.length > 0 ? ` on ${listOf(culprits)}` : '';
+      return error(`failed${at}${on}: ${causeOf(words)}`, code, remedy, words);
     }
   }
 }

@@ -18,7 +18,7 @@ export function lockLine(output: string): string | undefined {
 /** Names the cause of a failed install from what apt, dnf or yum printed. */
 export function installFailure(host: string, packages: string[], output: string): NodejoinError {
   const lines = linesOf(output);
-  const failure = (code: FindingId, cause: string, remedy: string, telling: string[]): NodejoinError =>
+  const failure = (code: FindingId, cause: string, telling: string[], remedy?: string): NodejoinError =>
     new NodejoinError(`Could not install ${listOf(packages) || 'the unfinished packages'} on ${host}: ${cause}`, {
       code,
       remedy,
@@ -27,10 +27,7 @@ export function installFailure(host: string, packages: string[], output: string)
   const useFolder = "put the packages in a folder on the bastion and name it as the playbook's packageFolder";
 
   const lock = lockLine(output);
-  if (lock) {
-    const remedy = 'Let it finish, or end it if it hangs, and run the same command again.';
-    return failure('package-lock-held', 'another package manager did not let go of the lock.', remedy, [lock]);
-  }
+  if (lock) return failure('package-lock-held', 'another package manager did not let go of the lock.', [lock]);
   const dead = lines.filter((line) => deadRepository.test(line));
   if (dead.length > 0) {
     const servers = unique(
@@ -40,13 +37,13 @@ export function installFailure(host: string, packages: string[], output: string)
       ? "CentOS has closed these mirrors: point /etc/yum.repos.d at CentOS's vault or your own mirror"
       : "Mend the host's repositories, resolver or proxy";
     const cause = `its package repository${servers.length > 0 ? ` at ${listOf(servers, 3)}` : ''} is not usable.`;
-    return failure('package-repository-dead', cause, `${mend}, or ${useFolder}.`, dead);
+    return failure('package-repository-dead', cause, dead, `${mend}, or ${useFolder}.`);
   }
   const unknown = lines.filter((line) => unknownName.test(line));
   if (unknown.length > 0) {
     const remedy = `Check the name and enable a repository that has it, or ${useFolder}.`;
-    return failure('package-not-found', `no repository has it (${unknown[0]}).`, remedy, unknown);
+    return failure('package-not-found', `no repository has it (${unknown[0]}).`, unknown, remedy);
   }
   const cause = lines.findLast((line) => /^(E:|Error)/.test(line)) ?? lines.at(-1) ?? 'the package manager failed.';
-  return failure('package-install-failed', cause, `Mend that on ${host} and run the same command again.`, lines);
+  return failure('package-install-failed', cause, lines, `Mend that on ${host} and run the same command again.`);
 }

@@ -53,7 +53,6 @@ export const imagePull: Rules = {
       (name) => registries[name] === 'untrusted' && peers?.customRegistries.includes(name),
     );
     return {
-      severity: 'error',
       summary: `The host lacks system images, and ${listOf(certain.map((name) => `${name} is ${registries[name]}`))}.`,
       evidence: `${reference.node.name} has, and ${host.spec.name} lacks, ${listOf(missing)}`,
       remedy: `Let the host reach and trust ${listOf(certain)} as ${reference.node.name} does, or load the images on it.`,
