@@ -73,12 +73,17 @@ export const components: Component[] = [
   },
 ];
 
-export function chainOwner(chain: string): Component | undefined {
-  return components.find(({ chains }) => isNamed(chain, chains));
-}
-
-/** Whether a rule is a component's: in a chain of its own, a jump to one, or marked as its. */
-export function isClusterRule(rule: string): boolean {
-  const chains = rule.replace(/"[^"]*"/g, '').match(/(?<=^-A | -[jg] )\S+|[\w-]+(?= ?[:{])/g) ?? [];
-  return chains.some(chainOwner) || components.some(({ rules }) => rules && new RegExp(rules).test(rule));
+/** Whose a rule is: it is in that component's table or chain, jumps to its chain, or is marked as its. */
+export function ruleOwner(found: {
+  rule: string;
+  chain: string;
+  target?: string;
+  nftTable?: string;
+}): Component | undefined {
+  const { rule, chain, target = chain, nftTable } = found;
+  return components.find(({ chains, rules, nftTables }) =>
+    nftTable
+      ? nftTables?.includes(nftTable)
+      : isNamed(chain, chains) || isNamed(target, chains) || (rules && new RegExp(rules).test(rule)),
+  );
 }

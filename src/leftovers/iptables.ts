@@ -1,6 +1,6 @@
+import { savedTables } from '../firewall/iptables.js';
 import type { FirewallFacts } from '../model/facts.js';
 import type { LeftoverTarget } from '../model/leftovers.js';
-import { linesOf } from '../util/text.js';
 import type { Component } from './components.js';
 
 type TableLeftover = Extract<LeftoverTarget, { kind: 'iptables' }>;
@@ -10,23 +10,6 @@ const nothing = '^$';
 
 /** The CNI plugins make one such chain for each pod. Podman's look the same; only the rule that jumps there tells. */
 const perPodChain = /^CNI-(DN-|SN-)?[0-9a-f]+$/;
-
-/** Quoted text is a comment or a log prefix, and may hold anything. */
-function targetOf(rule: string): string {
-  return / -[jg] (\S+)/.exec(rule.replace(/"(?:[^"\\]|\\.)*"/g, ''))?.[1] ?? '';
-}
-
-function tablesIn(dump: string): { table: string; chains: string[]; rules: string[] }[] {
-  return dump
-    .split(/^\*/m)
-    .slice(1)
-    .map(linesOf)
-    .map(([table = '', ...lines]) => ({
-      table,
-      chains: lines.filter((line) => line.startsWith(':')).map((line) => line.slice(1).replace(/ .*/, '')),
-      rules: lines.filter((line) => line.startsWith('-A ')),
-    }));
-}
 
 /** A component's chains, and its rules in other chains, table by table. `drop_rules` in clean.sh picks the same way. */
 export function ownedRules(firewall: FirewallFacts, component: Component, withShared: boolean): TableLeftover[] {
@@ -42,14 +25,16 @@ export function ownedRules(firewall: FirewallFacts, component: Component, withSh
   const [ownChain, ownRule] = [new RegExp(chainPattern), new RegExp(rulePattern)];
 
   return firewall.rulesets.flatMap(({ command, text }) =>
-    tablesIn(text).flatMap(({ table, ...all }): TableLeftover[] => {
-      const jumpedTo = new Set(all.rules.filter((rule) => ownRule.test(rule)).map(targetOf));
+    savedTables(text).flatMap(({ name: table, ...all }): TableLeftover[] => {
+      const jumpedTo = new Set(all.rules.filter(({ text }) => ownRule.test(text)).map(({ target }) => target));
       const chains = new Set(
-        all.chains.filter((chain) => ownChain.test(chain) || (perPodChain.test(chain) && jumpedTo.has(chain))),
+        all.chains
+          .map(({ name }) => name)
+          .filter((chain) => ownChain.test(chain) || (perPodChain.test(chain) && jumpedTo.has(chain))),
       );
-      const rules = all.rules.filter(
-        (rule) => !chains.has(rule.split(' ', 2)[1] ?? '') && (ownRule.test(rule) || chains.has(targetOf(rule))),
-      );
+      const rules = all.rules
+        .filter(({ text, chain, target }) => !chains.has(chain) && (ownRule.test(text) || chains.has(target)))
+        .map(({ text }) => text);
       if (chains.size + rules.length === 0) return [];
       return [{ kind: 'iptables', command, table, chainPattern, rulePattern, chains: [...chains], rules }];
     }),
@@ -59,15 +44,15 @@ export function ownedRules(firewall: FirewallFacts, component: Component, withSh
 /** The ipsets that rules will still refer to once these are removed. The kernel refuses to destroy them. */
 export function setsInUse(firewall: FirewallFacts, removed: LeftoverTarget[]): Set<string> {
   const staying = firewall.rulesets.flatMap(({ command, text }) =>
-    tablesIn(text).flatMap(({ table, rules }) => {
+    savedTables(text).flatMap(({ name: table, rules }) => {
       const here = removed.filter(
         (item): item is TableLeftover => item.kind === 'iptables' && item.command === command && item.table === table,
       );
       const gone = new Set(here.flatMap((item) => [...item.chains, ...item.rules]));
-      return rules.filter((rule) => !gone.has(rule) && !gone.has(rule.split(' ', 2)[1] ?? ''));
+      return rules.filter(({ text, chain }) => !gone.has(text) && !gone.has(chain));
     }),
   );
   return new Set(
-    staying.flatMap((rule) => [...rule.matchAll(/--(?:match|add|del)-set (\S+)/g)].map(([, set = '']) => set)),
+    staying.flatMap(({ text }) => [...text.matchAll(/--(?:match|add|del)-set (\S+)/g)].map(([, set = '']) => set)),
   );
 }

@@ -1,4 +1,5 @@
 import type { LeftoverFinding } from '../cni/profile.js';
+import { nftTables } from '../firewall/nftables.js';
 import type { ClusterSnapshot } from '../model/cluster.js';
 import { need } from '../model/fact.js';
 import type { CniConfigFile, HostFacts } from '../model/facts.js';
@@ -6,7 +7,7 @@ import type { HostSpec } from '../model/hosts.js';
 import type { Leftover, LeftoverTarget } from '../model/leftovers.js';
 import { certificatesOf, isAdmin, isIssuedBy } from '../util/certificates.js';
 import { unique } from '../util/collections.js';
-import { isNamed, linesOf } from '../util/text.js';
+import { isNamed } from '../util/text.js';
 import { type Component, components } from './components.js';
 import { ownedRules, setsInUse } from './iptables.js';
 import { isAtOrBelow, kubeletMounts } from './mounts.js';
@@ -68,10 +69,6 @@ function tracesOf(
     const plugins = need(facts.cniConfigs).find((config) => config.file === file)?.plugins ?? [];
     return path.startsWith(configFolder) && ownerOf({ file, plugins }) === component;
   };
-  const nftTables = linesOf(firewall.nftables ?? '').flatMap((line) => {
-    const [, family = '', name = ''] = /^table (\S+) (\S+) \{/.exec(line) ?? [];
-    return component.nftTables?.includes(name) ? [{ kind: 'nft-table', family, name } as const] : [];
-  });
   const ranges = podRanges(cluster);
   const routes = shared ? podRoutes(component, network, ranges, leftovers.hostDaemons.includes('bird')) : [];
 
@@ -86,7 +83,9 @@ function tracesOf(
       .filter(({ text }) => shared && isNamed(text, component.routingRules))
       .map((rule) => ({ kind: 'routing-rule', ...rule }) as const),
     ...ownedRules(firewall, component, shared),
-    ...nftTables,
+    ...nftTables(firewall.nftables)
+      .filter(({ name }) => component.nftTables?.includes(name))
+      .map(({ family, name }) => ({ kind: 'nft-table', family, name }) as const),
     ...leftovers.ipsets
       .filter((name) => isNamed(name, component.ipsets))
       .map((name) => ({ kind: 'ipset', name }) as const),

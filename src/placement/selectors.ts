@@ -2,6 +2,7 @@
 import type { NodeSelector, NodeSelectorRequirement, Pod } from 'kubernetes-types/core/v1.js';
 import type { LabelSelector } from 'kubernetes-types/meta/v1.js';
 import { tolerates } from '../cluster/hold-marks.js';
+import type { ClusterNode } from '../model/cluster.js';
 import type { Taint } from '../model/hosts.js';
 
 type Labels = Record<string, string | undefined>;
@@ -44,6 +45,11 @@ export function selectsNode({ spec }: Pod, node: Labelled): boolean {
     matchesLabels({ matchLabels: spec?.nodeSelector }, node.labels) &&
     allowsNode(spec?.affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution, node)
   );
+}
+
+/** Whether ordinary pods belong on a node, whatever its health and cordon. A control-plane node with no taint counts. */
+export function isWorker({ hold, controlPlane, taints }: ClusterNode): boolean {
+  return !hold && !(controlPlane && taints.some(repels));
 }
 
 export function repels({ effect }: Taint): boolean {

@@ -1,7 +1,7 @@
 // Which of the nodes that failed `verify --cordon` may be taken out of service.
 import type { ClusterNode } from '../model/cluster.js';
 import { problemOf, type Problem } from '../model/problem.js';
-import { repels } from '../placement/selectors.js';
+import { isWorker } from '../placement/selectors.js';
 import { listOf } from '../util/text.js';
 
 export interface FailedNode {
@@ -26,13 +26,8 @@ export function cordonWithheld(name: string, evidence: string, mend: string): Pr
   });
 }
 
-/** A control-plane node counts where it has no taint that keeps workloads off. */
-function takesWorkloads({ unschedulable, hold, controlPlane, taints }: ClusterNode): boolean {
-  return !unschedulable && !hold && !(controlPlane && taints.some(repels));
-}
-
 export function planCordons(nodes: ClusterNode[], failed: FailedNode[]): CordonPlan {
-  const workers = nodes.filter(takesWorkloads);
+  const workers = nodes.filter((node) => isWorker(node) && !node.unschedulable);
   const withheld = new Map<string, Problem>();
   const cordon: string[] = [];
   for (const { name, ownFaults } of failed) {

@@ -1,8 +1,8 @@
-import { chainOwner } from '../leftovers/components.js';
+import { type Drop, dropsOf } from '../firewall/walk.js';
+import { ruleOwner } from '../leftovers/components.js';
 import { known } from '../model/fact.js';
 import type { HostFacts } from '../model/facts.js';
 import type { EngineTraits } from '../model/plan.js';
-import { type Drop, dropsOf } from '../rules/firewall/walk.js';
 import { nodeLink } from '../rules/host/node-link.js';
 import type { End, Path } from './path.js';
 import type { Failure } from './problems.js';
@@ -18,14 +18,14 @@ function dropsAt(end: End, { from, to, wire }: Path, facts: EndFacts | undefined
     ? dropsOf(firewall, {
         source: from.address,
         destination: to.address,
-        ...(wire.protocol === 'ip' ? { protocol: wire.number } : { protocol: wire.protocol, port: wire.port }),
+        ...wire,
         ...(end === to ? { hook: 'input', inDevice: device } : { hook: 'output', outDevice: device }),
       })
     : [];
   if (!known(facts?.units)?.firewalld?.active) return drops;
   // Without the nft command, firewalld's own table is out of sight.
   const unseen = end === to && drops.length === 0 && !firewall?.nftables && firewall?.backend !== 'legacy';
-  const suspects = unseen ? [{ rule: '', certain: false, byPolicy: false }] : drops;
+  const suspects = unseen ? [{ rule: '', chain: '', certain: false, byPolicy: false }] : drops;
   return suspects.map((drop) => ({ ...drop, manager: 'firewalld' }));
 }
 
@@ -40,9 +40,9 @@ export function explain(
   if (result.status !== 'blocked') return failure;
 
   const drops = [path.to, path.from].flatMap((end) =>
-    dropsAt(end, path, factsOf(end)).map(({ rule, certain, manager }) => {
-      const chain = /^-A (\S+)/.exec(rule)?.[1] ?? '';
-      const leftBy = end === host ? chainOwner(chain) : undefined;
+    dropsAt(end, path, factsOf(end)).map((drop) => {
+      const { rule, certain, manager } = drop;
+      const leftBy = end === host ? ruleOwner(drop) : undefined;
       let passing: string | undefined;
       if (leftBy) passing = `an old rule of ${leftBy.name} on ${end.name} drops it, and cleaning will remove that`;
       else if (manager && traits.stopsFirewall)

@@ -1,10 +1,9 @@
 // What taking some nodes out, all of them together, does to the cluster's workloads.
 import type { Pod } from 'kubernetes-types/core/v1.js';
-import type { Workloads } from './workloads.js';
 import type { ClusterNode } from '../model/cluster.js';
 import { hasController } from '../placement/pods.js';
 import { strandedAmong, type Stranded } from '../placement/rehome.js';
-import { repels } from '../placement/selectors.js';
+import { isWorker } from '../placement/selectors.js';
 import { budgetsInTheWay, type BudgetInTheWay } from './budgets.js';
 import {
   daemonDataOf,
@@ -15,6 +14,7 @@ import {
   type Disks,
   type LostVolume,
 } from './local-data.js';
+import type { Workloads } from './workloads.js';
 
 export interface Leaver {
   node: ClusterNode;
@@ -30,10 +30,6 @@ export interface Cost {
   daemonData: string[];
   /** It runs workloads, and no node that stays does. */
   isLastWorker: boolean;
-}
-
-function takesWorkloads({ ready, hold, controlPlane, taints }: ClusterNode): boolean {
-  return ready && !hold && !(controlPlane && taints.some(repels));
 }
 
 /** By the name of each node that leaves. */
@@ -63,7 +59,10 @@ export function costsOf(leavers: Leaver[], nodes: ClusterNode[], workloads: Work
         stranded: stranded.filter(({ pod }) => evicted.includes(pod)),
         budgets: node.dead ? [] : budgetsInTheWay(evicted, workloads.budgets),
         scratch: scratchDataOf(node, workloads),
-        isLastWorker: takesWorkloads(node) && !staying.some((other) => takesWorkloads(other) && !other.unschedulable),
+        isLastWorker:
+          isWorker(node) &&
+          node.ready &&
+          !staying.some((other) => isWorker(other) && other.ready && !other.unschedulable),
       },
     ]),
   );

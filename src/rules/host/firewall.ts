@@ -1,13 +1,15 @@
 import { profileOf } from '../../cni/profiles.js';
-import { isClusterRule } from '../../leftovers/components.js';
+import { iptablesFilter, savedTables } from '../../firewall/iptables.js';
+import { nftTables } from '../../firewall/nftables.js';
+import { dropsOf, managerOf, type Drop, type Packet } from '../../firewall/walk.js';
+import { ruleOwner } from '../../leftovers/components.js';
 import { known, need } from '../../model/fact.js';
 import type { FirewallFacts } from '../../model/facts.js';
 import type { HostContext } from '../../model/plan.js';
 import type { ProblemDetails } from '../../model/problem.js';
 import { unique } from '../../util/collections.js';
 import { addressOf, familyOf } from '../../util/ip.js';
-import { linesOf, listOf } from '../../util/text.js';
-import { dropsOf, type Drop, type Packet } from '../firewall/walk.js';
+import { listOf } from '../../util/text.js';
 import { bothSides, errorUnlessShared, type Rules } from '../rule.js';
 import { nodeLink, peerLink } from './node-link.js';
 
@@ -32,17 +34,16 @@ function blockedOn(context: HostContext, firewall: FirewallFacts, address: strin
     ['forwarded pod traffic', podPacket(context)],
   ];
   for (const transport of cluster.cni.transports) {
-    const target = transport.protocol === 'ip' ? { protocol: transport.number } : transport;
     const name =
       transport.protocol === 'ip'
         ? 'IPIP'
         : `${transport.protocol.toUpperCase()} ${transport.port} (${transport.kind})`;
-    traffic.push([name, { ...inbound, ...target }], [name, { ...outbound, ...target }]);
+    traffic.push([name, { ...inbound, ...transport }], [name, { ...outbound, ...transport }]);
   }
   return traffic.flatMap(([name, packet]) =>
     (packet ? dropsOf(firewall, packet) : [])
       // Rules that an earlier join left are the cleaning's business.
-      .filter(({ rule }) => !isClusterRule(rule))
+      .filter((drop) => !ruleOwner(drop))
       // Docker sets this policy everywhere, and most CNIs add rules that accept its pods.
       .filter(({ rule, manager }) => rule !== '-P FORWARD DROP' || manager || profileOf(cluster.cni).obeysForwardPolicy)
       .map((drop) => ({ ...drop, traffic: name })),
@@ -88,9 +89,9 @@ function ruleCount(firewall: FirewallFacts, backend: string): number {
   // firewalld's and ufw's rules go when they are stopped, and the cluster's when the host is cleaned.
   const passing = /CNI-|ufw6?-|169\.254\.2[05]\.10/;
   return firewall.rulesets
-    .filter((ruleset) => ruleset.backend === backend && !ruleset.text.includes(':INPUT_ZONES'))
-    .flatMap(({ text }) => linesOf(text))
-    .filter((line) => line.startsWith('-A ') && !passing.test(line) && !isClusterRule(line)).length;
+    .filter((ruleset) => ruleset.backend === backend && managerOf(iptablesFilter(ruleset.text)) !== 'firewalld')
+    .flatMap(({ text }) => savedTables(text).flatMap(({ rules }) => rules))
+    .filter(({ text, chain, target }) => !passing.test(text) && !ruleOwner({ rule: text, chain, target })).length;
 }
 
 export const firewallRules: Rules = {
@@ -101,12 +102,13 @@ export const firewallRules: Rules = {
     const blocked = blockedOn(context, need(host.facts.firewall), internalAddress, device);
     const firewalldRuns = known(host.facts.units)?.firewalld?.active;
     // With no nftables table of its own it works through iptables, all of whose rules it flushes when it stops.
-    const ownsIptables = firewalldRuns && !need(host.facts.firewall).nftables?.includes('table inet firewalld');
+    const ownsIptables =
+      firewalldRuns && !nftTables(need(host.facts.firewall).nftables).some(({ name }) => name === 'firewalld');
     // ufw's unit is active on every Ubuntu host and its empty chains outlast it, so only its effect tells.
-    const byService = ({ manager, rule, byPolicy }: Blocked): boolean =>
+    const byService = ({ manager, chain, nftTable, byPolicy }: Blocked): boolean =>
       manager === 'firewalld' ||
-      (ownsIptables && rule.startsWith('-')) ||
-      (manager === 'ufw' && (byPolicy || rule.startsWith('-A ufw')));
+      (ownsIptables && !nftTable) ||
+      (manager === 'ufw' && (byPolicy || chain.startsWith('ufw')));
     const byHand = blocked.filter((drop) => !byService(drop));
 
     if (byHand.length === 0) {
@@ -147,7 +149,9 @@ export const firewallRules: Rules = {
     const drop = packet && dropsOf(stranded, packet).find(({ certain, manager }) => certain && !manager);
     const peers = known(reference.facts.firewall);
     // A healthy peer whose Docker left the same policy there shows that the CNI writes to that backend too.
-    const isShared = peers?.rulesets.some(({ backend, text }) => backend === other && text.includes(':FORWARD DROP'));
+    const isShared = peers?.rulesets.some(
+      ({ backend, text }) => backend === other && iptablesFilter(text).get('FORWARD')?.dropPolicy,
+    );
     return {
       severity: drop ? errorUnlessShared(drop.byPolicy && isShared) : 'warning',
       summary:

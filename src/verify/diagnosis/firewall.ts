@@ -1,10 +1,10 @@
 // Which rule, on the node or on a peer, drops the packets that the probes lost.
-import { isClusterRule } from '../../leftovers/components.js';
+import { type Drop, type Packet, dropsOf } from '../../firewall/walk.js';
+import { ruleOwner } from '../../leftovers/components.js';
 import type { ClusterNode, Transport } from '../../model/cluster.js';
 import { known } from '../../model/fact.js';
 import type { HostFacts } from '../../model/facts.js';
 import { describeWire } from '../../reachability/path.js';
-import { type Drop, type Packet, dropsOf } from '../../rules/firewall/walk.js';
 import { routeTo } from '../../rules/host/node-link.js';
 import { addressOf, familyOf, inCidr } from '../../util/ip.js';
 import type { Evidence } from './evidence.js';
@@ -46,7 +46,7 @@ function blockagesOn(host: string, facts: HostFacts | undefined, flows: Flow[], 
     const isUnusual = (rule: string): boolean => !!usual && !dropsOf(usual, packet).some((drop) => drop.rule === rule);
     // The CNI's and the proxy's own chains turn on marks and sets, which a walk cannot follow.
     return dropsOf(firewall, packet)
-      .filter(({ rule, certain }) => !isClusterRule(rule) && (certain || isUnusual(rule)))
+      .filter((drop) => !ruleOwner(drop) && (drop.certain || isUnusual(drop.rule)))
       .map((drop) => ({ ...drop, host, what, hook: flow.hook }));
   });
 }
@@ -72,16 +72,10 @@ export function podTrafficBlockages(evidence: Evidence, peerName: string): Block
   const peer = peers.find(({ name }) => name === peerName);
   const transports = transportsTo(evidence, peerName);
   const tunnel = (here: string, there: string): Flow[] =>
-    transports.flatMap((transport): Flow[] => {
-      const carried =
-        transport.protocol === 'ip'
-          ? { protocol: transport.number }
-          : { protocol: transport.protocol, port: transport.port };
-      return [
-        [`inbound ${transportName(transport)}`, { ...carried, hook: 'input', source: there, destination: here }],
-        [`outbound ${transportName(transport)}`, { ...carried, hook: 'output', source: here, destination: there }],
-      ];
-    });
+    transports.flatMap((transport): Flow[] => [
+      [`inbound ${transportName(transport)}`, { ...transport, hook: 'input', source: there, destination: here }],
+      [`outbound ${transportName(transport)}`, { ...transport, hook: 'output', source: here, destination: there }],
+    ]);
   const hosts = pairs(node.addresses, nodeNamed(evidence, peerName)?.addresses ?? []);
   const forwarded = pairs(sandbox?.addresses ?? [], (peer ?? peers[0])?.podAddresses ?? []).flatMap(([own, other]) =>
     (['udp', 'tcp'] as const).flatMap((protocol): Flow[] => [

@@ -1,8 +1,10 @@
 // Why Service addresses do not work where pods' own addresses do, and what the playbook asks for.
 import { profileOf } from '../../cni/profiles.js';
 import type { FindingId } from '../../findings/catalogue.js';
+import { savedTables } from '../../firewall/iptables.js';
 import { known } from '../../model/fact.js';
-import { linesOf, listOf } from '../../util/text.js';
+import { addressOf } from '../../util/ip.js';
+import { listOf } from '../../util/text.js';
 import { failuresOf } from '../observation.js';
 import {
   type Case,
@@ -89,8 +91,10 @@ export const dnsServiceHalfOpen: Cause = (subject) => {
     return undefined;
   const addresses = subject.evidence.cluster.dns.service?.addresses ?? [];
   const rules = (known(subject.evidence.facts?.firewall)?.rulesets ?? [])
-    .flatMap(({ text }) => linesOf(text))
-    .filter((rule) => /-j (DROP|REJECT)/.test(rule) && addresses.some((address) => rule.includes(` ${address}/`)));
+    .flatMap(({ text }) => savedTables(text).flatMap((table) => table.rules))
+    .filter(({ target }) => target === 'DROP' || target === 'REJECT')
+    .filter(({ conditions }) => conditions.some((word) => addresses.includes(addressOf(word))))
+    .map(({ text }) => text);
   return {
     id: 'dns-path-broken',
     summary: `${via.toUpperCase()} to the DNS Service (${listOf(addresses)}) is lost on ${subject.name}, though the DNS pods answer it directly.`,

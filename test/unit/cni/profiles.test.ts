@@ -2,7 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { operatorMarks } from '../../../src/cluster/operator-marks.js';
 import { findCni, profiles } from '../../../src/cni/profiles.js';
-import { isClusterRule } from '../../../src/leftovers/components.js';
+import { savedTables } from '../../../src/firewall/iptables.js';
+import { ruleOwner } from '../../../src/leftovers/components.js';
 import { leftoversSection } from '../../../src/leftovers/facts.js';
 import { judgeLeftovers } from '../../../src/leftovers/judge.js';
 import { isLifeline } from '../../../src/leftovers/network.js';
@@ -43,7 +44,14 @@ it.each([
   ['-A INPUT -i cali-uplink -j DROP', false],
   ['-A INPUT -m comment --comment "before -j KUBE-SERVICES and CILIUM" -j DROP', false],
   ['-A WEAVERS -j DROP', false],
-])("takes %s for the cluster's: %s", (rule, expected) => expect(isClusterRule(rule)).toBe(expected));
+])("takes %s for the cluster's: %s", (rule, expected) => {
+  const [saved] = savedTables(`*filter\n${rule}`)[0].rules;
+  expect(Boolean(ruleOwner({ ...saved, rule }))).toBe(expected);
+});
+
+it("knows kube-proxy's rules in nftables by their table", () => {
+  expect(ruleOwner({ rule: '', chain: 'filter-forward', nftTable: 'kube-proxy' })?.name).toBe('kube-proxy');
+});
 
 it.each([
   ['calico', 'wg-v6.cali'],

@@ -1,8 +1,9 @@
 /** The first packet of a connection, unmarked. */
 export interface Packet {
   hook: 'input' | 'forward' | 'output';
-  /** A name such as `tcp`, or an IP protocol's number. */
-  protocol: 'tcp' | 'udp' | number;
+  protocol: 'tcp' | 'udp' | 'ip';
+  /** For `ip`, the protocol's number. A CNI's transport can be spread into a packet as it is. */
+  number?: number;
   source: string;
   destination: string;
   port?: number;
@@ -20,6 +21,7 @@ export interface FilterRule {
 }
 
 export interface Chain {
+  name: string;
   hook?: string;
   /** The words of a policy that drops. */
   dropPolicy?: string;
@@ -31,8 +33,8 @@ export type Table = Map<string, Chain>;
 
 const protocolNumbers: Record<string, number> = { tcp: 6, udp: 17, ipencap: 4, ipv4: 4, ipip: 4 };
 
-export function isProtocol({ protocol }: Packet, name: string): boolean {
-  return (protocolNumbers[name] ?? Number(name)) === (protocolNumbers[protocol] ?? protocol);
+export function isProtocol({ protocol, number }: Packet, name: string): boolean {
+  return (protocolNumbers[name] ?? Number(name)) === (protocolNumbers[protocol] ?? number);
 }
 
 /** `range` is `80`, `30000:32767` or `30000-32767`. */

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
-import { dropsOf, type Packet } from '../../../src/rules/firewall/walk.js';
-import { filterTable } from './scenario.js';
+import { savedTables } from '../../../src/firewall/iptables.js';
+import { dropsOf, type Packet } from '../../../src/firewall/walk.js';
+import { filterTable } from '../rules/scenario.js';
 
 const vxlan: Packet = {
   hook: 'input',
@@ -35,9 +36,9 @@ test('"all TCP and UDP" does not let IPIP in', () => {
   const table = filterTable(['-A INPUT -p tcp -j ACCEPT', '-A INPUT -p udp -j ACCEPT', '-A INPUT -j DROP']);
   const drops = dropsOf(
     { backend: 'legacy', rulesets: [table], nftables: null },
-    { ...vxlan, protocol: 4, port: undefined },
+    { ...vxlan, protocol: 'ip', number: 4, port: undefined },
   );
-  expect(drops).toEqual([{ rule: '-A INPUT -j DROP', certain: true, byPolicy: false, manager: null }]);
+  expect(drops).toEqual([{ rule: '-A INPUT -j DROP', chain: 'INPUT', certain: true, byPolicy: false, manager: null }]);
 });
 
 test.each([
@@ -58,4 +59,15 @@ test.each([
     .join('');
   const nftables = `table ${family} site {\n\tchain input {\n${body}\t}\n}\n`;
   expect(summary(dropsOf({ backend: 'nft', rulesets: [], nftables }, vxlan))).toBe(expected);
+});
+
+test('a comment is never taken for a target, in any table', () => {
+  const rule = '-A PREROUTING -m comment --comment "was \\"-j DROP\\" -j DROP" -g mine';
+  expect(savedTables(`*raw\n:PREROUTING ACCEPT [0:0]\n:mine - [0:0]\n${rule}\nCOMMIT\n`)).toMatchObject([
+    {
+      name: 'raw',
+      chains: [{ policy: 'ACCEPT' }, { name: 'mine', policy: undefined }],
+      rules: [{ chain: 'PREROUTING', target: 'mine', isGoto: true }],
+    },
+  ]);
 });

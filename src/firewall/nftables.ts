@@ -1,5 +1,5 @@
-import { familyOf, inCidr } from '../../util/ip.js';
-import { linesOf } from '../../util/text.js';
+import { familyOf, inCidr } from '../util/ip.js';
+import { linesOf } from '../util/text.js';
 import { anyOf, isDevice, isPort, isProtocol, negatedIf } from './table.js';
 import type { Chain, FilterRule, Match, Packet, Table } from './table.js';
 
@@ -58,15 +58,21 @@ function ruleOf(line: string, table: string): FilterRule | undefined {
   return { text, tests: found, effect: effectOf(verb, chain) };
 }
 
-/** Reads `nft list ruleset`, giving the tables that see this family, by name. Those of iptables-nft are left out. */
-export function nftablesFilters(ruleset: string, family: 4 | 6): Map<string, Table> {
-  const tables = new Map<string, Table>();
-  for (const [, kind, name = '', body = ''] of ruleset.matchAll(/^table (\w+) (\S+) \{([^]*?)^\}/gm)) {
-    if (kind !== 'inet' && kind !== (family === 4 ? 'ip' : 'ip6')) continue;
+/** Reads the output of `nft list ruleset`. */
+export function nftTables(ruleset: string | null): { family: string; name: string; body: string }[] {
+  const found = [...(ruleset ?? '').matchAll(/^table (\w+) (\S+) \{([^]*?)^\}/gm)];
+  return found.map(([, family = '', name = '', body = '']) => ({ family, name, body }));
+}
+
+/** The tables that see this family, ready for a walk. Those of iptables-nft are left out. */
+export function nftablesFilters(ruleset: string | null, family: 4 | 6): { nftTable: string; table: Table }[] {
+  return nftTables(ruleset).flatMap(({ family: kind, name, body }) => {
+    if (kind !== 'inet' && kind !== (family === 4 ? 'ip' : 'ip6')) return [];
     const table: Table = new Map();
     for (const [, chainName = '', lines = ''] of body.matchAll(/^\s*chain (\S+) \{([^]*?)^\s*\}/gm)) {
       const [, hook, policy] = /type filter hook (\w+).*policy (\w+)/.exec(lines) ?? [];
       const chain: Chain = {
+        name: chainName,
         hook,
         dropPolicy: policy === 'drop' ? `nftables table ${name}: chain ${chainName} has policy drop` : undefined,
         rules: linesOf(lines.replace(/type \w+ hook .*/, '')).flatMap((line) => ruleOf(line, name) ?? []),
@@ -74,7 +80,6 @@ export function nftablesFilters(ruleset: string, family: 4 | 6): Map<string, Tab
       table.set(chainName, chain);
     }
     const ofIptables = kind !== 'inet' && ['INPUT', 'FORWARD', 'OUTPUT'].some((chain) => table.has(chain));
-    if (!ofIptables) tables.set(`${kind} ${name}`, table);
-  }
-  return tables;
+    return ofIptables ? [] : { nftTable: name, table };
+  });
 }
