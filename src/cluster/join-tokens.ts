@@ -1,6 +1,5 @@
 // Each join token that a run makes, or has kk make, is noted on the bastion until it is revoked. So a run revokes its
 // own and those of runs that were cut off, and never one that somebody else is using.
-import { createHash } from 'node:crypto';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join } from 'node:path';
@@ -10,6 +9,7 @@ import type { KubeApi } from '../model/kube-api.js';
 import { problemOf, type Problem } from '../model/problem.js';
 import type { Session } from '../model/session.js';
 import { mapBounded } from '../util/concurrency.js';
+import { sha256Hex } from '../util/sha256.js';
 
 export const tokenSecrets = '/api/v1/namespaces/kube-system/secrets';
 export const tokenType = 'bootstrap.kubernetes.io/token';
@@ -18,7 +18,7 @@ export const secretNameOf = (id: string): string => `bootstrap-token-${id}`;
 
 /** One for each cluster. A note is an empty file, named by the token's id, which is no secret. */
 export function tokenNotesOf({ run, cluster }: Pick<Session, 'run' | 'cluster'>): string {
-  const authority = createHash('sha256').update(cluster.caCertificate).digest('hex').slice(0, 16);
+  const authority = sha256Hex(cluster.caCertificate).slice(0, 16);
   return join(run.stateFolder, 'join-tokens', authority);
 }
 

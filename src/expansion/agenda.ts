@@ -93,22 +93,14 @@ export function batchSize({ canary, batchSize }: Expansion, room: number, oneVer
 }
 
 export function describeTurn(turn: Turn): string {
-  switch (turn.kind) {
-    case 'later':
-      return `due from ${timeText(turn.from)}`;
-    case 'backing-off':
-      return `failed with ${turn.failure.cause}; next try from ${timeText(turn.until)}`;
-    case 'former-member':
-      return 'was a member, so only `nodejoin add` joins it again';
-    case 'unfinished':
-      return 'its join was cut off; the next run finishes it';
-    case 'due':
-      return 'due now';
-    case 'spare':
-      return 'joins when the cluster runs short';
-    case 'manual':
-      return 'joins only by `nodejoin add`';
-    case 'in-cluster':
-      return 'in the cluster';
-  }
+  if (turn.kind === 'later') return `due from ${timeText(turn.from)}`;
+  if (turn.kind === 'backing-off') return `failed with ${turn.failure.cause}; next try from ${timeText(turn.until)}`;
+  return {
+    'former-member': 'was a member, so only `nodejoin add` joins it again',
+    unfinished: 'its join was cut off; the next run finishes it',
+    due: 'due now',
+    spare: 'joins when the cluster runs short',
+    manual: 'joins only by `nodejoin add`',
+    'in-cluster': 'in the cluster',
+  }[turn.kind];
 }

@@ -1,8 +1,8 @@
 // Whether a spare helped the Pending pods that it joined for.
-import { createHash } from 'node:crypto';
 import type { Pod } from 'kubernetes-types/core/v1.js';
 import type { ClusterNode } from '../model/cluster.js';
 import { amountOf, belongsToNode, requestOf, resourcesOf, totalRequest } from '../placement/pods.js';
+import { sha256Hex } from '../util/sha256.js';
 import type { Relief } from './state.js';
 
 /** What a pod asks of a node. Replicas share it, and so does a pod that is made again under another name. */
@@ -19,7 +19,7 @@ export function demandOf(pod: Pod): string {
     topologySpreadConstraints,
     claims,
   ];
-  return createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 16);
+  return sha256Hex(JSON.stringify(parts)).slice(0, 16);
 }
 
 /** The node is large enough for the pod, but other workloads got there first. */

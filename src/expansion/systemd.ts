@@ -1,10 +1,10 @@
-import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { invalidInput, NodejoinError } from '../model/errors.js';
 import { attempt } from '../util/attempt.js';
 import { runLocal } from '../util/local-process.js';
 import { overwrite } from '../util/overwrite.js';
+import { sha256Hex } from '../util/sha256.js';
 import { keepAssignments } from './timer-variables.js';
 import { markOf } from './units.js';
 
@@ -19,7 +19,7 @@ function firstLine(unit: string): string | undefined {
 
 /** The plain name, unless another inventory's timer or the operator's own unit has it. */
 export function unitName(inventory: string): string {
-  const own = `${plainName}-${createHash('sha256').update(inventory).digest('hex').slice(0, 8)}`;
+  const own = `${plainName}-${sha256Hex(inventory).slice(0, 8)}`;
   const lines = ['service', 'timer'].map((type) => firstLine(`${plainName}.${type}`));
   const taken = lines.some((line) => line !== undefined && line !== markOf(inventory));
   return taken || firstLine(`${own}.service`) !== undefined ? own : plainName;

@@ -1,10 +1,10 @@
 // Hosts that a run set out to add, and that the webhook has not heard of. One empty file for each, so a kill tears none.
-import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { sha256Hex } from '../util/sha256.js';
 
 const folderOf = (stateFolder: string, inventoryPath: string): string =>
-  join(stateFolder, `unannounced-${createHash('sha256').update(inventoryPath).digest('hex').slice(0, 12)}`);
+  join(stateFolder, `unannounced-${sha256Hex(inventoryPath).slice(0, 12)}`);
 
 export function readUnannounced(stateFolder: string, inventoryPath: string): string[] {
   const folder = folderOf(stateFolder, inventoryPath);

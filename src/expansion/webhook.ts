@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { mkdir, readFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { errnoOf, messageOf } from '../model/errors.js';
@@ -9,6 +8,7 @@ import { jsonOf } from '../util/attempt.js';
 import { unique } from '../util/collections.js';
 import { overwrite } from '../util/overwrite.js';
 import { redactProse, redactValues } from '../util/secrets.js';
+import { sha256Hex } from '../util/sha256.js';
 import { secretsWithin } from '../util/spot-secrets.js';
 import { summaryOf, type ExpansionEvent } from './summary.js';
 
@@ -20,7 +20,7 @@ interface Told {
 }
 
 export function toldFile(stateFolder: string, inventoryPath: string): string {
-  return join(stateFolder, `webhook-${createHash('sha256').update(inventoryPath).digest('hex').slice(0, 12)}.json`);
+  return join(stateFolder, `webhook-${sha256Hex(inventoryPath).slice(0, 12)}.json`);
 }
 
 async function readTold(file: string): Promise<Told> {

@@ -1,5 +1,6 @@
 import { mostHosts } from '../model/hosts.js';
 import type { Role } from '../model/kubekey.js';
+import { unique } from '../util/collections.js';
 import { closest } from '../util/suggest.js';
 import type { Mapping, Scalar } from '../yaml/tree.js';
 import { namesIn } from './ranges.js';
@@ -42,26 +43,16 @@ export function rolesOf(
   known: Map<string, Role>,
   mistaken: Map<string, Role>,
 ): Record<Role, string[]> {
-  const roles: Record<Role, Set<string>> = {
-    'control-plane': new Set(),
-    etcd: new Set(),
-    worker: new Set(),
-    registry: new Set(),
-  };
-  for (const [group, role] of known) for (const name of members.get(group) ?? []) roles[role].add(name);
+  const roles: Record<Role, string[]> = { 'control-plane': [], etcd: [], worker: [], registry: [] };
+  for (const [group, role] of known) roles[role] = unique([...roles[role], ...(members.get(group) ?? [])]);
   for (const [group, pair] of groups?.pairs ?? []) {
     if (known.has(group)) continue;
     const role = known.get(closest(group, known.keys()) ?? '') ?? mistaken.get(closest(group, mistaken.keys()) ?? '');
-    const lost = role && [...(members.get(group) ?? [])].find((name) => !roles[role].has(name));
+    const lost = role && [...(members.get(group) ?? [])].find((name) => !roles[role].includes(name));
     if (!lost) continue;
     const meant = [...known].find(([, knownRole]) => knownRole === role)?.[0];
     const message = `The kk that reads ${reader.format} gives the group ${group} no role, so ${lost} would not be a ${role} host.`;
     throw reader.refuse(pair, message, `Did you mean ${meant}?`);
   }
-  return {
-    'control-plane': [...roles['control-plane']],
-    etcd: [...roles.etcd],
-    worker: [...roles.worker],
-    registry: [...roles.registry],
-  };
+  return roles;
 }

@@ -8,7 +8,7 @@ import { linesOf } from '../util/text.js';
 import becomeRoot from './become-root.sh';
 import type { Connection } from './connect.js';
 import receive from './receive.sh';
-import { feed, programOf, watchLimits, watchStreams } from './script.js';
+import { feed, programOf, watchCommand } from './script.js';
 import { notStarted, SudoPasswordError } from './sudo.js';
 
 export interface Account {
@@ -100,7 +100,7 @@ export function execute(
     const settle = (): boolean => {
       if (settled) return false;
       settled = true;
-      for (const stopWatching of watchers) stopWatching();
+      stopWatching();
       connection.client.off('close', onLost).off('end', onLost).off('error', onLost);
       if (channel && typeof options.stdin === 'object' && 'unpipe' in options.stdin) options.stdin.unpipe(channel);
       channel?.unpipe().resume();
@@ -116,7 +116,7 @@ export function execute(
       if (connection.lost === undefined) return;
       giveUp(pid ? connectionLost(account.name, connection.lost) : new NotSentError(account.name, connection.lost));
     };
-    const watchers = [watchLimits(account.name, options, giveUp), watchStreams(options, giveUp)];
+    const stopWatching = watchCommand(account.name, options, giveUp);
     connection.client.on('close', onLost).on('end', onLost).on('error', onLost);
 
     const onStdoutNoise = (text: string): void => {

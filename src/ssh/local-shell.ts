@@ -3,7 +3,7 @@ import { constants } from 'node:os';
 import type { Writable } from 'node:stream';
 import type { RunOptions, RunResult, Shell } from '../model/shell.js';
 import { attempt } from '../util/attempt.js';
-import { feed, programOf, watchLimits, watchStreams } from './script.js';
+import { feed, programOf, watchCommand } from './script.js';
 
 const name = 'the bastion';
 
@@ -19,14 +19,14 @@ function runLocally(script: string, options: RunOptions = {}): Promise<RunResult
     const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
 
     const giveUp = (reason: Error): void => {
-      for (const stopWatching of watchers) stopWatching();
+      stopWatching();
       for (const stream of child.stdio) stream?.destroy();
       // It may have ended by itself.
       attempt(() => child.pid && process.kill(-child.pid));
       child.unref();
       reject(reason);
     };
-    const watchers = [watchLimits(name, options, giveUp), watchStreams(options, giveUp)];
+    const stopWatching = watchCommand(name, options, giveUp);
 
     // A script need not read its input.
     (child.stdio[3] as Writable).on('error', () => {}).end(program);
@@ -37,7 +37,7 @@ function runLocally(script: string, options: RunOptions = {}): Promise<RunResult
     child.stderr.on('data', (chunk: Buffer) => output.stderr.push(chunk));
     child.on('error', giveUp);
     child.on('close', (code, signal) => {
-      for (const stopWatching of watchers) stopWatching();
+      stopWatching();
       resolve({
         code: code ?? 128 + (signal ? constants.signals[signal] : 0),
         stdout: Buffer.concat(output.stdout).toString(),

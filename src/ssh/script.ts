@@ -1,4 +1,4 @@
-import type { Readable, Writable } from 'node:stream';
+import type { Writable } from 'node:stream';
 import { NodejoinError } from '../model/errors.js';
 import type { RunOptions } from '../model/shell.js';
 import { shellWord } from '../util/text.js';
@@ -17,9 +17,17 @@ export function programOf(script: string, { args = [], env = {} }: RunOptions, s
   return program;
 }
 
-/** Calls `giveUp` when time runs out or the signal fires. Returns the function that calls that off. */
-export function watchLimits(name: string, options: RunOptions, giveUp: (reason: Error) => void): () => void {
-  const { signal, timeoutMs = defaultTimeoutMs } = options;
+export function feed(stdin: RunOptions['stdin'], destination: Writable): void {
+  if (stdin === undefined || typeof stdin === 'string' || Buffer.isBuffer(stdin)) destination.end(stdin);
+  else stdin.pipe(destination);
+}
+
+/**
+ * Calls `giveUp` when time runs out, the signal fires, or one of the caller's own streams fails. Returns the function
+ * that calls that off.
+ */
+export function watchCommand(name: string, options: RunOptions, giveUp: (reason: Error) => void): () => void {
+  const { stdin, stdout, signal, timeoutMs = defaultTimeoutMs } = options;
   const onTimeout = (): void =>
     giveUp(
       new NodejoinError(`A command on ${name} did not finish within ${timeoutMs / 1000} s.`, {
@@ -30,33 +38,19 @@ export function watchLimits(name: string, options: RunOptions, giveUp: (reason: 
   const onAbort = (): void => giveUp(signal?.reason as Error);
   const timer = setTimeout(onTimeout, Math.min(timeoutMs, 2 ** 31 - 1));
   signal?.addEventListener('abort', onAbort);
-  return () => {
-    clearTimeout(timer);
-    signal?.removeEventListener('abort', onAbort);
-  };
-}
-
-export function feed(stdin: RunOptions['stdin'], destination: Writable): void {
-  if (stdin === undefined || typeof stdin === 'string' || Buffer.isBuffer(stdin)) destination.end(stdin);
-  else stdin.pipe(destination);
-}
-
-/** Makes a failure of the caller's own streams the command's failure. Returns the function that calls that off. */
-export function watchStreams({ stdin, stdout }: RunOptions, giveUp: (reason: Error) => void): () => void {
   const source = typeof stdin === 'object' && !Buffer.isBuffer(stdin) ? stdin : undefined;
-  const streams: (Readable | Writable | undefined)[] = [source, stdout];
   const onSourceClosed = (): void => {
     if (!source?.readableEnded) giveUp(source?.errored ?? new Error('The input of a command was cut off.'));
   };
   const onSinkClosed = (): void => giveUp(stdout?.errored ?? new Error('The reader of a command went away.'));
-  for (const stream of streams) stream?.on('error', giveUp);
-  source?.on('close', onSourceClosed);
-  stdout?.on('close', onSinkClosed);
+  source?.on('error', giveUp).on('close', onSourceClosed);
+  stdout?.on('error', giveUp).on('close', onSinkClosed);
   if (source?.destroyed) queueMicrotask(onSourceClosed);
   if (stdout?.destroyed) queueMicrotask(onSinkClosed);
   return () => {
-    for (const stream of streams) stream?.off('error', giveUp);
-    source?.off('close', onSourceClosed);
-    stdout?.off('close', onSinkClosed);
+    clearTimeout(timer);
+    signal?.removeEventListener('abort', onAbort);
+    source?.off('error', giveUp).off('close', onSourceClosed);
+    stdout?.off('error', giveUp).off('close', onSinkClosed);
   };
 }

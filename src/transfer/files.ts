@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
 import { mustRun, type Shell } from '../model/shell.js';
+import { sha256Hex } from '../util/sha256.js';
 import { linesOf } from '../util/text.js';
 import describeScript from './describe.sh';
 import { refuseIdentity } from './identity.js';
@@ -25,13 +26,7 @@ export interface Outgoing {
 
 export function textFile(path: string, text: string, mode = '644'): Outgoing {
   const bytes = Buffer.from(text);
-  return {
-    path,
-    mode,
-    size: bytes.length,
-    sha256: createHash('sha256').update(bytes).digest('hex'),
-    source: { bytes },
-  };
+  return { path, mode, size: bytes.length, sha256: sha256Hex(bytes), source: { bytes } };
 }
 
 export async function localFile(path: string, localPath: string): Promise<Outgoing> {

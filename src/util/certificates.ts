@@ -1,5 +1,6 @@
-import { createHash, X509Certificate } from 'node:crypto';
+import { X509Certificate } from 'node:crypto';
 import { attempt } from './attempt.js';
+import { sha256Hex } from './sha256.js';
 
 function derOf(pem: string): Buffer[] {
   return [...pem.matchAll(/-----BEGIN CERTIFICATE-----([^-]+)-----END CERTIFICATE-----/g)].map(([, body = '']) =>
@@ -9,7 +10,7 @@ function derOf(pem: string): Buffer[] {
 
 /** The SHA-256 fingerprint of each certificate in a PEM bundle, however its lines are wrapped. */
 export function fingerprintsOf(pem: string): string[] {
-  return derOf(pem).map((der) => createHash('sha256').update(der).digest('hex'));
+  return derOf(pem).map((der) => sha256Hex(der));
 }
 
 /** Those of a PEM bundle that can be read. */

@@ -5,7 +5,7 @@ import type { Source } from './source.js';
 import type { Mapping, Pair, Scalar, Value, YamlDocument } from './tree.js';
 
 /** Each value once, however many aliases stand for it. */
-export function valuesIn(documents: YamlDocument[]): Value[] {
+function valuesIn(documents: YamlDocument[]): Value[] {
   const found = new Set(documents.map(({ root }) => root));
   for (const value of found) if (value.kind !== 'scalar') for (const slot of value.slots) found.add(slot.value);
   return [...found];

@@ -1,9 +1,10 @@
-import { createHash, X509Certificate } from 'node:crypto';
+import { X509Certificate } from 'node:crypto';
 import { stringify } from 'yaml';
 import type { Joiner } from '../../model/engine.js';
 import { known } from '../../model/fact.js';
 import type { Session } from '../../model/session.js';
 import { hostPort } from '../../util/ip.js';
+import { sha256Hex } from '../../util/sha256.js';
 import { atLeast } from '../../util/versions.js';
 import { criSocketAnnotation } from '../finish-kubeadm.js';
 import type { Blueprint } from './blueprint.js';
@@ -17,7 +18,7 @@ const generatedFlags = ['container-runtime', 'container-runtime-endpoint', 'host
 export function caHashes(pem: string): string[] {
   return (pem.match(/-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----/g) ?? []).map((certificate) => {
     const key = new X509Certificate(certificate).publicKey.export({ type: 'spki', format: 'der' });
-    return `sha256:${createHash('sha256').update(key).digest('hex')}`;
+    return `sha256:${sha256Hex(key)}`;
   });
 }
 
