@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from 'node:util';
 import widthOf from 'fast-string-width';
-import { wrapAnsi } from 'fast-wrap-ansi';
+import type * as Wrapper from 'fast-wrap-ansi';
 import picocolors from 'picocolors';
 
 export interface Style {
@@ -28,7 +28,9 @@ export function printable(text: string): string {
 export function hanging(lead: string, text: string, { width }: Style): string[] {
   const indent = widthOf(lead);
   const lines = text.split('\n').flatMap((paragraph) => {
-    if (width === Infinity) return paragraph;
+    if (indent + widthOf(paragraph) <= width) return paragraph;
+    // eslint-disable-next-line @typescript-eslint/no-require-imports -- slow to load, and most output needs no wrapping
+    const { wrapAnsi } = require('fast-wrap-ansi') as typeof Wrapper;
     // Chinese has no spaces to break at. Elsewhere a long word is a path or an address, and stays whole to be copied.
     const hard = /\p{Script=Han}/u.test(paragraph);
     return wrapAnsi(paragraph, width - indent, { hard, trim: !paragraph.startsWith(' ') }).split('\n');
