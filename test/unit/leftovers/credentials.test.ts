@@ -139,6 +139,7 @@ describe.runIf(canSandbox('openssl', 'getent', 'ip'))('credentials', () => {
       ...nodeFiles(ours),
       [opsConfig]: kubeconfig(ours, login(ours, 'viewer')),
       [`${volume}/file`]: 'precious',
+      '/etc/cni/net.d/calico-tls/etcd-key': ours.secret,
       '/var/sub-path': '',
     });
     await host.sh(`mount --bind ${secretVolume}/..data/token /var/sub-path`);

@@ -60,7 +60,9 @@ describe('a volume', () => {
   ])('%s is not', (_, world) => expect(costOf(world).volumes).toEqual([]));
 
   test("of a DaemonSet is listed as staying behind, unless it is one of the system's folders", () => {
-    const pods = ['/var/lib/longhorn', '/var/log'].map((path) => mounting(path, false, { kind: 'DaemonSet' }));
+    const pods = ['/var/lib/longhorn', '/var/log', '/var/lib/calico', '/var/lib/weave'].map((path) =>
+      mounting(path, false, { kind: 'DaemonSet' }),
+    );
     expect(costOf({ pods }).daemonData).toEqual([expect.stringMatching(/^\/var\/lib\/longhorn of shop/)]);
   });
 

@@ -25,6 +25,8 @@ export const clusterCases: Cases = {
     ['another endpoint', 'error', { config: configOf({ endpointDomain: 'api.test' }) }],
     ['a node that kk would rename', 'error', { config: configOf({}, ['host-a', 'host-b', 'node-c']) }],
     ['a node not listed', 'warning', { config: configOf({}, ['host-a', 'host-b']) }],
+    ["kk's name for Kube-OVN", 'quiet', { config: configOf({ networkPlugin: 'kubeovn' }), cni: { name: 'kube-ovn' } }],
+    ['another CNI', 'warning', { config: configOf({ networkPlugin: 'kubeovn' }) }],
     ['in step', 'quiet', { config: configOf({ kubernetesVersion: '1.31.4', networkPlugin: 'flannel', podCidr: '10.233.64.0/18', endpointPort: 6443 }) }],
   ],
   'cluster-certs-expired': [

@@ -246,6 +246,8 @@ export const hostCases: Cases = {
   ],
   'port-in-use': [
     ["the kubelet's", 'error', { host: listening('tcp', '*', 10250, 'nginx') }],
+    ["Calico's health port", 'error', { host: listening('tcp', '*', 9099, 'nginx'), cni: { name: 'calico' } }],
+    ['by an old Felix', 'quiet', { host: listening('tcp', '*', 9099, 'calico-felix'), cni: { name: 'calico' } }],
     ['by an old kubelet', 'quiet', { host: listening('tcp', '*', 10250, 'kubelet') }],
     ['dnsmasq on every address', 'error', { host: listening('udp', '*', 53, 'dnsmasq') }],
     ['resolved on its own', 'quiet', { host: listening('udp', '127.0.0.53', 53, 'systemd-resolve') }],
@@ -284,6 +286,8 @@ export const hostCases: Cases = {
     ['firewalld, direct engine', 'error+opt-in', { host: firewalld, engine }],
     ['ufw turned off', 'quiet', { host: { ...rules(':ufw-before-input - [0:0]', '-A INPUT -j ufw-before-input'), units: { ufw: runningUnit } } }],
     ["Docker's policy", 'quiet', { host: { firewall: { rulesets: [filterTable([], 'legacy', 'DROP')] } } }],
+    ['that, under a CNI that obeys it', 'error', { host: { firewall: { rulesets: [filterTable([], 'legacy', 'DROP')] } }, cni: { name: 'hybridnet' } }],
+    ["Cilium's pod links let through", 'quiet', { host: rules('-A FORWARD -i lxc+ -j ACCEPT', '-A FORWARD -j DROP'), cni: { name: 'cilium' } }],
   ],
   'iptables-backend-split': [
     ['rules in the other one', 'warning', { host: { firewall: { rulesets: [filterTable(['-A INPUT -p tcp --dport 80 -j ACCEPT'], 'nft')] } } }],
