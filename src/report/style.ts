@@ -1,5 +1,6 @@
+/* eslint-disable @typescript-eslint/no-require-imports -- these libraries are slow to load, and seldom needed */
 import { stripVTControlCharacters } from 'node:util';
-import widthOf from 'fast-string-width';
+import type * as Measurer from 'fast-string-width';
 import type * as Wrapper from 'fast-wrap-ansi';
 import picocolors from 'picocolors';
 
@@ -24,12 +25,15 @@ export function printable(text: string): string {
   return stripVTControlCharacters(text).replace(/[^\P{Cc}\n\t]/gu, '');
 }
 
+function widthOf(text: string): number {
+  return /^[ -~]*$/.test(text) ? text.length : (require('fast-string-width') as typeof Measurer).default(text);
+}
+
 /** `text` after `lead`, with later lines indented to match. */
 export function hanging(lead: string, text: string, { width }: Style): string[] {
   const indent = widthOf(lead);
   const lines = text.split('\n').flatMap((paragraph) => {
     if (indent + widthOf(paragraph) <= width) return paragraph;
-    // eslint-disable-next-line @typescript-eslint/no-require-imports -- slow to load, and most output needs no wrapping
     const { wrapAnsi } = require('fast-wrap-ansi') as typeof Wrapper;
     // Chinese has no spaces to break at. Elsewhere a long word is a path or an address, and stays whole to be copied.
     const hard = /\p{Script=Han}/u.test(paragraph);
