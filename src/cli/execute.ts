@@ -1,19 +1,22 @@
-// The runner: it alone owns signals, tidying up, the final output and the exit code.
+// One process from start to end: its signals, its command, the final output and the exit code.
 import { setMaxListeners } from 'node:events';
 import { writeFileSync } from 'node:fs';
-import type { Command, Invocation } from '../commands/invocation.js';
-import type { Options } from '../commands/options.js';
+import type { Command, Output } from '../commands/command.js';
 import { tidyAfterKilledRuns } from '../engines/kubekey/private-files.js';
-import { explained, invalidInput, messageOf } from '../model/errors.js';
-import { exitCodes, gravest, type Report } from '../model/report.js';
+import { explained, invalidInput, messageOf, stackOf } from '../model/errors.js';
+import { exitCodes, type Report } from '../model/report.js';
 import { renderJunit } from '../report/junit.js';
 import { createRun, defaultStateFolder, discardRun, newRunId, saveReport } from '../report/run-store.js';
 import { scrubbed } from '../report/scrub.js';
 import { plainStyle, styleFor } from '../report/style.js';
 import { renderPlan, renderReport } from '../report/terminal.js';
-import { createUi } from '../report/ui.js';
+import { createUi, type Ui } from '../report/ui.js';
 import { rememberNames, rememberSecret } from '../util/secrets.js';
 import { secretsWithin } from '../util/spot-secrets.js';
+import type { Options } from '../workflow/options.js';
+import { reportOf } from '../workflow/report.js';
+import { RunState } from '../workflow/run-state.js';
+import { Runner } from '../workflow/runner.js';
 import { deliver } from './output.js';
 import { listenForSignals } from './signals.js';
 
@@ -23,7 +26,7 @@ const unrecorded = ['', 'status', 'schedule', 'config hosts'];
 
 const commands = {
   add: async (): Promise<Command> => (await import('../commands/add.js')).add,
-  check: async (): Promise<Command> => (await import('../commands/add.js')).check,
+  check: async (): Promise<Command> => (await import('../commands/check.js')).check,
   verify: async (): Promise<Command> => (await import('../commands/verify.js')).verify,
   clean: async (): Promise<Command> => (await import('../commands/clean.js')).clean,
   remove: async (): Promise<Command> => (await import('../commands/remove.js')).remove,
@@ -36,28 +39,13 @@ const commands = {
 
 export type CommandName = keyof typeof commands;
 
-function recordError({ report, run, options }: Invocation, thrown: unknown): void {
-  const { code, message, remedy, evidence, file, line, outcome, cause } = explained(thrown);
-  const stack = code === 'unexpected' && cause instanceof Error ? cause.stack : undefined;
-  run.log(`error ${code}: ${stack ?? message}`);
-  report.error = { code, message, remedy, evidence: options.verbose ? (stack ?? evidence) : evidence, file, line };
-  report.outcome = outcome;
-  // A host that was still on its way has not ended well.
-  for (const host of report.hosts) if (host.outcome === 'ok' && !isFinished(host)) host.outcome = outcome;
-}
-
-function isFinished({ state, actions, probes }: Report['hosts'][number]): boolean {
-  return (
-    (state === 'member' ? probes.length > 0 : actions.length > 0) && actions.every(({ status }) => status === 'done')
-  );
-}
-
-function writeJunit(invocation: Invocation, file: string): void {
+function writeJunit(file: string, report: Report, say: Ui['say']): boolean {
   try {
-    writeFileSync(file, renderJunit(scrubbed(invocation.report)));
+    writeFileSync(file, renderJunit(report));
+    return true;
   } catch (error) {
-    invocation.ui.say(`Could not write the JUnit report: ${messageOf(error)}`);
-    invocation.report.outcome = gravest([invocation.report.outcome, 'failed']);
+    say(`Could not write the JUnit report: ${messageOf(error)}`);
+    return false;
   }
 }
 
@@ -76,64 +64,44 @@ async function execute(name: string, load: () => Promise<Command>, names: string
     mayAsk: !unattended.includes(name) && Boolean(process.stdin.isTTY && process.stderr.isTTY),
     log: (line) => run.log(line),
   });
-  const report: Report = {
-    schemaVersion: 1,
-    command: name,
-    runId: run.id,
-    outcome: 'ok',
-    findings: [],
-    skipped: [],
-    hosts: [],
-    notes: [],
-  };
+  const [state, runner] = [new RunState(name), new Runner(run, ui)];
+  const report = (): Report => scrubbed(reportOf(state, run.id, options.verbose));
   const viewOf = (stream: NodeJS.WriteStream): Parameters<typeof renderPlan>[1] => ({
     ...styleFor(stream),
     verbose: options.verbose ?? false,
   });
-  const tidyUps: (() => Promise<void> | void)[] = [];
   let shownPlan: Report | undefined;
-  const invocation: Invocation = {
-    options,
-    run,
-    ui,
-    report,
-    leavesNoRecord: unrecorded.includes(name),
-    abort: interruption.abort,
-    defer: (tidy) => tidyUps.unshift(tidy),
-    showPlan() {
-      const plan = scrubbed(report);
-      run.log(`plan\n${renderPlan(plan, { ...viewOf(process.stderr), ...plainStyle })}`);
-      if (unattended.includes(name)) return;
-      shownPlan = plan;
-      process.stderr.write(`\n${renderPlan(plan, viewOf(process.stderr))}\n`);
-    },
-  };
+  function showPlan(): void {
+    const plan = report();
+    run.log(`plan\n${renderPlan(plan, { ...viewOf(process.stderr), ...plainStyle })}`);
+    if (unattended.includes(name)) return;
+    shownPlan = plan;
+    process.stderr.write(`\n${renderPlan(plan, viewOf(process.stderr))}\n`);
+  }
 
+  let output: Output | void = undefined;
   try {
     const [command] = await Promise.all([load(), tidyAfterKilledRuns(run)]);
-    await command(invocation, names);
+    const operator = { ask: ui.ask, say: ui.say, showPlan };
+    output = await command({ options, run, state, runner, operator, abort: interruption.abort }, names);
   } catch (error) {
-    recordError(invocation, run.stop.aborted ? run.stop.reason : error);
+    state.error = explained(run.stop.aborted ? run.stop.reason : error);
+    run.log(`error ${state.error.code}: ${stackOf(state.error) ?? state.error.message}`);
   }
-  for (const tidy of tidyUps)
-    await Promise.resolve()
-      .then(tidy)
-      .catch((error) => run.log(`tidying up: ${messageOf(error)}`));
+  await runner.tidyUp();
 
-  report.outcome = gravest([report.outcome, ...report.hosts.map(({ outcome }) => outcome)]);
-  if (options.junit) writeJunit(invocation, options.junit);
-  const document = scrubbed({ ...report, ...invocation.output?.json });
-  if (invocation.leavesNoRecord || report.error?.code === 'usage') discardRun(run);
+  if (options.junit && !writeJunit(options.junit, report(), ui.say)) state.halt('failed');
+  const document = { ...report(), ...scrubbed(output?.json) };
+  if (output?.leavesNoRecord || unrecorded.includes(name) || state.error?.code === 'usage') discardRun(run);
   else saveReport(run, document);
 
-  const stream = !options.json && report.error && report.hosts.length === 0 ? process.stderr : process.stdout;
-  const ownText = report.error ? undefined : invocation.output?.text;
-  const gap = shownPlan || (stream.isTTY && report.hosts.length > 0) ? '\n' : '';
+  const stream = !options.json && state.error && state.hosts.size === 0 ? process.stderr : process.stdout;
+  const gap = shownPlan || (stream.isTTY && state.hosts.size > 0) ? '\n' : '';
   const result = options.json
     ? `${JSON.stringify(document, null, 2)}\n`
-    : (ownText ?? gap + renderReport(scrubbed(report), viewOf(stream), shownPlan));
-  if (!(await deliver(stream, result))) report.outcome = gravest([report.outcome, 'failed']);
-  process.exit(report.outcome === 'interrupted' ? (interruption.exitCode() ?? 130) : exitCodes[report.outcome]);
+    : (output?.text ?? gap + renderReport(report(), viewOf(stream), shownPlan));
+  if (!(await deliver(stream, result))) state.halt('failed');
+  process.exit(state.outcome === 'interrupted' ? (interruption.exitCode() ?? 130) : exitCodes[state.outcome]);
 }
 
 export function runCommand(name: CommandName, names: string[], options: Options): Promise<never> {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Argument, Command, CommanderError, Option } from 'commander';
-import type { Options } from '../commands/options.js';
 import { packageRoot } from '../package-root.js';
+import type { Options } from '../workflow/options.js';
 import type { CommandName } from './execute.js';
 import { addFlags, idList } from './flags.js';
 

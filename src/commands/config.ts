@@ -7,15 +7,16 @@ import { thisHolder } from '../cluster/holder.js';
 import { addWorkers, configDiff } from '../kubekey-config/index.js';
 import { invalidInput } from '../model/errors.js';
 import type { ConfigHost, KubeKeyConfig, NewWorker } from '../model/kubekey.js';
-import { withoutFix } from '../model/report.js';
+import { problemOf } from '../model/problem.js';
 import type { Inventory, InventoryLogin } from '../model/settings.js';
 import { printable, table } from '../report/style.js';
 import { checkAddress } from '../settings/scalars.js';
 import { parseLabel } from '../settings/values.js';
+import type { Options } from '../workflow/options.js';
+import type { RunState } from '../workflow/run-state.js';
+import { openConfig, openInventory } from '../workflow/workspace.js';
+import type { Command } from './command.js';
 import { hostNames } from './host-names.js';
-import { note, type Command, type Invocation } from './invocation.js';
-import type { Options } from './options.js';
-import { openConfig, openInventory } from './workspace.js';
 
 const resolverLimitMs = 5000;
 
@@ -47,7 +48,7 @@ export const configHosts: Command = async (invocation) => {
       printable,
     ),
   );
-  invocation.output = {
+  return {
     text: `${table([['NAME', 'ADDRESS', 'INTERNAL ADDRESS', 'ROLES'], ...rows]).join('\n')}\n`,
     json: { format, hosts: hosts.map(hostJson) },
   };
@@ -83,7 +84,7 @@ async function newWorker(
     defaults: bare(inventory.defaults),
     hosts: wanted ? [bare(wanted)] : [],
   };
-  const { chooseLogin } = await import('./logins.js');
+  const { chooseLogin } = await import('../workflow/logins.js');
   const { login, sources } = await chooseLogin(name, { inventory: offline, config }, { flags: options });
 
   const ofEntry = entry?.address === login.address ? entry.internalAddress : undefined;
@@ -104,18 +105,17 @@ async function newWorker(
   };
 }
 
-function warnOfLogin({ report }: Invocation, workers: NewWorker[], inventory: Inventory | undefined): void {
+function warnOfLogin(state: RunState, workers: NewWorker[], inventory: Inventory | undefined): void {
   for (const { name, privateKey, privateKeyPath } of workers) {
     const shared = inventory?.hosts.find((host) => host.name === name) ?? inventory?.defaults;
     if (!shared?.password || privateKey || privateKeyPath) continue;
     const summary = `The entry of ${name} has no login, since the inventory's password is never written to the config.`;
     const remedy = 'nodejoin hands it to kk; to run kk yourself, give the entry a key.';
-    report.findings.push(withoutFix({ id: 'entry-without-login', severity: 'warning', summary, evidence: '', remedy }));
+    state.tell(problemOf('entry-without-login', { summary, remedy }));
   }
 }
 
-export const configAdd: Command = async (invocation, words) => {
-  const { options, report, run, ui } = invocation;
+export const configAdd: Command = async ({ options, state, run, runner, operator }, words) => {
   const names = hostNames(words, options);
   if (options.taint) {
     throw invalidInput('nodejoin sets taints on the Node, not in the KubeKey config.', {
@@ -127,18 +127,19 @@ export const configAdd: Command = async (invocation, words) => {
   const workers = await Promise.all(names.map((name) => newWorker(name, options, config, inventory)));
   const edited = addWorkers(config, workers);
   const changed = edited !== config;
-  report.configDiff = changed ? configDiff(config, edited) : undefined;
-  if (changed) warnOfLogin(invocation, workers, inventory);
-  if (!options.json) for (const { summary, remedy } of report.findings) ui.say(`warning: ${summary} ${remedy}`);
+  state.configDiff = changed ? configDiff(config, edited) : undefined;
+  if (changed) warnOfLogin(state, workers, inventory);
+  if (!options.json) for (const { summary, remedy } of state.findings) operator.say(`warning: ${summary} ${remedy}`);
   const json = { changed, hosts: edited.hosts.filter(({ name }) => names.includes(name)).map(hostJson) };
 
-  if (changed && !options.stdout) {
-    invocation.defer(lockFile(config.path, thisHolder(run.id)));
-    await (await import('./phases/config-edit.js')).saveConfig(invocation, config, edited);
-    note(invocation, `Nothing has joined yet: "nodejoin add ${words.join(' ')}" does that, with its checks.`);
-  } else invocation.leavesNoRecord = true;
+  const isSaved = changed && !options.stdout;
+  if (isSaved) {
+    runner.defer(lockFile(config.path, thisHolder(run.id)));
+    await (await import('../workflow/config-edit.js')).saveConfig(run, state.notes, config, edited);
+    state.notes.add(`Nothing has joined yet: "nodejoin add ${words.join(' ')}" does that, with its checks.`);
+  }
   const lines = changed
-    ? [printable(report.configDiff ?? ''), '', ...report.notes]
+    ? [printable(state.configDiff ?? ''), '', ...state.notes]
     : [`${config.path} already lists ${words.join(' ')}.`];
-  invocation.output = { text: options.stdout ? edited.bytes : `${lines.join('\n')}\n`, json };
+  return { text: options.stdout ? edited.bytes : `${lines.join('\n')}\n`, json, leavesNoRecord: !isSaved };
 };

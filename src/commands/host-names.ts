@@ -9,7 +9,7 @@ import {
   parseTimeLimit,
 } from '../settings/values.js';
 import { unique } from '../util/collections.js';
-import type { Options } from './options.js';
+import type { Options } from '../workflow/options.js';
 
 /** The hosts that a command line names, with ranges expanded, once the flags about them make sense. */
 export function hostNames(words: string[], options: Options): string[] {

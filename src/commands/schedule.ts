@@ -3,17 +3,16 @@ import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { installedTimers, installTimer, uninstallTimer, unitName, variablesFile } from '../expansion/systemd.js';
 import { renderCron, renderUnits, type Job } from '../expansion/units.js';
 import { invalidInput } from '../model/errors.js';
-import { withoutFix } from '../model/report.js';
 import type { Inventory } from '../model/settings.js';
 import { packageRoot } from '../package-root.js';
 import { parseTimeLimit } from '../settings/values.js';
 import { unique } from '../util/collections.js';
 import { secretsOfVariable, secretsWithin } from '../util/spot-secrets.js';
 import { listOf } from '../util/text.js';
-import type { Command, Invocation } from './invocation.js';
-import type { Options } from './options.js';
-import { timerWarnings } from './phases/timer-needs.js';
-import { needInventory, openWorkspace, variablesOf, type Workspace } from './workspace.js';
+import type { Options } from '../workflow/options.js';
+import { timerWarnings } from '../workflow/timer-needs.js';
+import { needInventory, openWorkspace, variablesOf, type Workspace } from '../workflow/workspace.js';
+import type { Command, Output } from './command.js';
 
 /** Every local user can read a unit, through systemctl if not as a file, and sees a command line in ps. */
 function refuseUnfit(options: Options): void {
@@ -64,11 +63,11 @@ function jobFor(options: Options, { config, playbook }: Workspace, inventory: In
 }
 
 /** Needs no inventory to be readable, or to exist any more. */
-async function uninstall(invocation: Invocation): Promise<void> {
-  const inventory = resolve(invocation.options.inventory ?? 'nodejoin.yaml');
+async function uninstall(options: Options): Promise<Output> {
+  const inventory = resolve(options.inventory ?? 'nodejoin.yaml');
   const timers = installedTimers();
   const name = [...timers].find(([, path]) => path === inventory)?.[0];
-  if (!name && timers.size > 0 && invocation.options.inventory === undefined) {
+  if (!name && timers.size > 0 && options.inventory === undefined) {
     throw invalidInput(
       `No timer is installed for ${inventory}, but there is one for ${listOf([...timers.values()])}.`,
       {
@@ -78,12 +77,11 @@ async function uninstall(invocation: Invocation): Promise<void> {
     );
   }
   if (name) await uninstallTimer(name);
-  invocation.output = { text: name ? `Removed ${name}.timer.\n` : `No timer is installed for ${inventory}.\n` };
+  return { text: name ? `Removed ${name}.timer.\n` : `No timer is installed for ${inventory}.\n` };
 }
 
-export const schedule: Command = async (invocation) => {
-  const { options, report, ui } = invocation;
-  if (options.uninstall) return uninstall(invocation);
+export const schedule: Command = async ({ options, state, operator }) => {
+  if (options.uninstall) return uninstall(options);
   if (options.every === undefined) {
     throw invalidInput('schedule needs to know how often to run.', {
       code: 'usage',
@@ -96,14 +94,13 @@ export const schedule: Command = async (invocation) => {
   const workspace = await openWorkspace(options, inventory);
   const job = jobFor(options, workspace, inventory, everyMs);
 
-  report.findings = (await timerWarnings(workspace, inventory, everyMs)).map(withoutFix);
+  state.tell(...(await timerWarnings(workspace, inventory, everyMs)));
   // On stderr, since stdout may be going into a crontab.
-  if (!options.json) for (const { summary, remedy } of report.findings) ui.say(`warning: ${summary} ${remedy}`);
+  if (!options.json) for (const { summary, remedy } of state.findings) operator.say(`warning: ${summary} ${remedy}`);
 
   if (options.cron) {
     const cron = renderCron(job);
-    invocation.output = { text: cron, json: { cron } };
-    return;
+    return { text: cron, json: { cron } };
   }
   const name = unitName(inventory.path);
   const units = renderUnits(name, job);
@@ -113,5 +110,5 @@ export const schedule: Command = async (invocation) => {
     : Object.entries(units)
         .map(([unit, content]) => `# /etc/systemd/system/${unit}\n${content}`)
         .join('\n');
-  invocation.output = { text, json: { units } };
+  return { text, json: { units } };
 };

@@ -1,16 +1,17 @@
 import { overviewOf, type HostOverview } from '../expansion/overview.js';
 import { emptyState, readState } from '../expansion/state.js';
 import { isOpen, nextOpening, timeText } from '../expansion/windows.js';
-import { explained } from '../model/errors.js';
-import { withoutFix, type Finding } from '../model/report.js';
+import { explained, problemFrom } from '../model/errors.js';
+import type { Finding } from '../model/report.js';
 import type { Inventory } from '../model/settings.js';
 import { latestRuns, type PastRun } from '../report/run-store.js';
 import { printable, styleFor, table, type Style } from '../report/style.js';
 import { redact } from '../util/secrets.js';
 import { listOf } from '../util/text.js';
-import type { Command, Invocation } from './invocation.js';
-import { openSession } from './session.js';
-import { openWorkspace } from './workspace.js';
+import type { Invocation } from '../workflow/job.js';
+import { openSession } from '../workflow/session.js';
+import { openWorkspace } from '../workflow/workspace.js';
+import type { Command } from './command.js';
 
 const runsShown = 5;
 const runsSearched = 50;
@@ -58,17 +59,16 @@ function windowLines(inventory: Inventory | undefined, now: Date): string[] {
 }
 
 /** The files are worth showing even when the cluster is not to be had. */
-function carryOn({ report, run }: Invocation, thrown: unknown): undefined {
+function carryOn({ state, run }: Pick<Invocation, 'state' | 'run'>, thrown: unknown): undefined {
   const error = explained(thrown);
   if (error.outcome === 'invalid' || run.stop.aborted) throw error;
-  const { code: id, message: summary, evidence = '', remedy } = error;
-  report.findings.push(withoutFix({ id, severity: 'error', summary, evidence, remedy }));
-  report.outcome = error.outcome;
+  state.tell(problemFrom(error));
+  state.halt(error.outcome);
   return undefined;
 }
 
 export const status: Command = async (invocation) => {
-  const { options, run, report } = invocation;
+  const { options, run } = invocation;
   const workspace = await openWorkspace(options);
   const { inventory, config } = workspace;
   const session = await openSession(invocation, workspace).catch((error) => carryOn(invocation, error));
@@ -93,9 +93,9 @@ export const status: Command = async (invocation) => {
     hostLines(hosts, session !== undefined, style),
     windowLines(inventory, now),
     runLines(runs, style),
-    report.findings.flatMap(errorLines),
+    invocation.state.findings.flatMap(errorLines),
   ];
-  invocation.output = {
+  return {
     text: `${sections.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')}\n`,
     json: {
       hosts: hosts.map((host) => ({ outcome: 'ok', findings: [], skipped: [], actions: [], probes: [], ...host })),

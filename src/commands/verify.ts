@@ -1,15 +1,28 @@
 import { invalidInput } from '../model/errors.js';
-import { withoutFix } from '../model/report.js';
 import { listOf } from '../util/text.js';
+import { jobOn } from '../workflow/job.js';
+import { cordonFaulty } from '../workflow/phases/cordon.js';
+import { afterReleaseHooks } from '../workflow/phases/hooks.js';
+import { planReleases } from '../workflow/phases/plan-releases.js';
+import { probeNodes } from '../workflow/phases/probe.js';
+import { dropOverriddenHolds, releaseNodes } from '../workflow/phases/release.js';
+import type { Phase } from '../workflow/runner.js';
+import { openSession } from '../workflow/session.js';
+import { openWorkspace } from '../workflow/workspace.js';
+import type { Command } from './command.js';
 import { hostNames } from './host-names.js';
-import { reportOn, type Command } from './invocation.js';
-import { cordonFaulty } from './phases/cordon.js';
-import { prove } from './phases/prove.js';
-import { openSession } from './session.js';
-import { openWorkspace } from './workspace.js';
+
+const verifyPhases: Phase[] = [
+  planReleases,
+  dropOverriddenHolds,
+  probeNodes,
+  releaseNodes,
+  afterReleaseHooks,
+  cordonFaulty,
+];
 
 export const verify: Command = async (invocation, words) => {
-  const { options } = invocation;
+  const { options, runner } = invocation;
   if (Boolean(options.all) === words.length > 0) {
     throw invalidInput('verify takes either the names of nodes or --all.', {
       code: 'usage',
@@ -26,26 +39,5 @@ export const verify: Command = async (invocation, words) => {
       remedy: 'Check the name, or join the host with `nodejoin add`.',
     });
   }
-
-  const names = (options.all ? nodeNames : named).filter((name) => {
-    const host = reportOn(invocation, name);
-    if (session.node(name)?.registered) return true;
-    host.outcome = 'unverified';
-    host.state = session.node(name)?.hold ? 'half-joined' : 'unknown';
-    host.findings.push(
-      withoutFix({
-        id: 'join-failed',
-        severity: 'error',
-        summary: `No kubelet has registered as ${name}.`,
-        evidence: 'Its Node is only a placeholder.',
-        remedy: `Run "nodejoin add ${name}".`,
-      }),
-    );
-    return false;
-  });
-  if (names.length === 0) return;
-  const failed = await invocation.ui.phase(`Verifying ${listOf(names, 4)}`, (progress) =>
-    prove(invocation, session, names, { starting: false }, progress),
-  );
-  if (options.cordon) await cordonFaulty(invocation, session, failed);
+  await runner.runPhases(verifyPhases, jobOn(session, options.all ? nodeNames : named, invocation));
 };

@@ -41,7 +41,7 @@ function retryAt({ count, at }: Failure, { firstMs, longestMs }: Expansion['retr
   return new Date(Date.parse(at) + Math.min(firstMs * 2 ** Math.min(count - 1, 40), longestMs));
 }
 
-function standingsOf({ inventory, nodes, state, now }: Situation): Map<string, Turn> {
+function turnsOf({ inventory, nodes, state, now }: Situation): Map<string, Turn> {
   const nodeOf = new Map(nodes.map((node) => [node.name, node]));
   const failures = new Map(state.failures.map((failure) => [failure.name, failure]));
   const members = new Set(state.members);
@@ -62,7 +62,7 @@ function standingsOf({ inventory, nodes, state, now }: Situation): Map<string, T
 export function agendaOf(situation: Situation): Agenda {
   const { inventory, nodes, state, now } = situation;
   const { maxPerRun, maxNodes = Infinity, spares } = inventory.expansion;
-  const turns = standingsOf(situation);
+  const turns = turnsOf(situation);
   const failed = new Set(state.failures.map(({ name }) => name));
   // A host that has failed before goes last, so that it takes no other's turn.
   const that = (kind: Turn['kind']): InventoryHost[] =>

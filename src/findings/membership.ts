@@ -6,6 +6,12 @@ export const membership = {
     meaning: "None of the host's addresses is plainly the one for its Node",
     remedy: 'Give `--internal-address`.',
   },
+  'fact-unknown': {
+    severity: 'error',
+    meaning:
+      'Something that the run cannot do without, such as the addresses of the host, could not be read; the report says why',
+    remedy: 'Mend that on the host, and run the same command again.',
+  },
   'taint-blocks-system-pods': {
     severity: 'error',
     meaning: 'A taint that you asked for would keep the CNI, kube-proxy or the DNS cache off the node',

@@ -64,7 +64,8 @@ export const runErrors = {
   'plan-changed': {
     severity: 'error',
     exit: '3',
-    meaning: 'The plan grew between the question and the lock',
+    meaning:
+      'There is more to do than was agreed to: the plan grew between the question and the lock, data landed on a node that was to be drained, or a fix that another uncovered was declined',
     remedy: 'Run the command again.',
   },
   busy: {

@@ -17,6 +17,8 @@ export interface Joiner extends Candidate {
 export interface HostChange {
   id: string;
   summary: string;
+  /** The values that `summary` puts into words. */
+  parameters: object;
   isMade(facts: Pick<HostFacts, 'system' | 'units'>): boolean;
 }
 
@@ -24,6 +26,8 @@ export interface HostWork {
   changes: HostChange[];
   /** The rest of what the join does to the host. */
   items: string[];
+  /** The values that `items` and the engine's effects put into words. Consent compares these. */
+  parameters: object;
 }
 
 export interface EngineCheck {

@@ -1,13 +1,14 @@
 import { catalogue, type FindingId } from '../findings/catalogue.js';
+import { UnknownFact } from './fact.js';
 import { problemOf, type Problem } from './problem.js';
-import type { Outcome } from './report.js';
+import type { Halt } from './report.js';
 
 export interface ErrorDetails {
   code: FindingId;
   /** The next step for the operator. Default: the catalogue's. */
   remedy?: string;
   /** How a run ends if this stops it. Default `failed`; bad input is `invalid`. */
-  outcome?: Outcome;
+  outcome?: Halt;
   file?: string;
   line?: number;
   /** Output that shows the cause. */
@@ -19,7 +20,7 @@ export interface ErrorDetails {
 export class NodejoinError extends Error {
   readonly code: FindingId;
   readonly remedy: string;
-  readonly outcome: Outcome;
+  readonly outcome: Halt;
   readonly file: string | undefined;
   readonly line: number | undefined;
   readonly evidence: string | undefined;
@@ -61,10 +62,27 @@ export function errnoOf(error: unknown): string | undefined {
 
 export function explained(error: unknown): NodejoinError {
   if (error instanceof NodejoinError) return error;
+  if (error instanceof UnknownFact) {
+    return new NodejoinError(`A fact that is needed is unknown: ${error.message}`, {
+      code: 'fact-unknown',
+      outcome: 'blocked',
+    });
+  }
   if (errnoOf(error) === 'ENOSPC') {
     return new NodejoinError(`The bastion's disk is full: ${messageOf(error)}`, { code: 'disk-full', cause: error });
   }
   return new NodejoinError(messageOf(error), { code: 'unexpected', cause: error });
+}
+
+/** For an error that comes once something has changed: even bad input is then a failed step. */
+export function asFailure(thrown: unknown): NodejoinError {
+  const { message, code, remedy, evidence, cause } = explained(thrown);
+  return new NodejoinError(message, { code, remedy, evidence, cause });
+}
+
+/** Only an error that nodejoin cannot explain is worth a stack trace. */
+export function stackOf({ code, cause }: NodejoinError): string | undefined {
+  return code === 'unexpected' && cause instanceof Error ? cause.stack : undefined;
 }
 
 /** The error as a report shows it. */

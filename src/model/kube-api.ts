@@ -29,3 +29,9 @@ export interface KubeApi {
   /** Any other kubectl command. */
   kubectl(args: string[], options?: { stdin?: string; timeoutMs?: number; signal?: AbortSignal }): Promise<RunResult>;
 }
+
+/** For a run that only looks: a slip in its code then fails, and changes nothing. */
+export function readingHalf(api: KubeApi): KubeApi {
+  const refuse = (): Promise<never> => Promise.reject(new Error('A run that only looks tried to change the cluster.'));
+  return { ...api, create: refuse, replace: refuse, delete: refuse, kubectl: refuse };
+}

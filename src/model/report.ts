@@ -5,6 +5,8 @@ import type { Problem, Skip } from './problem.js';
 export const exitCodes = { ok: 0, failed: 1, invalid: 2, blocked: 3, unverified: 4, busy: 5, fixable: 6 } as const;
 
 export type Outcome = keyof typeof exitCodes | 'interrupted';
+/** Why a run, or a host, goes no further. */
+export type Halt = Exclude<Outcome, 'ok'>;
 export type HostState = 'fresh' | 'abandoned' | 'half-joined' | 'held' | 'member' | 'clash' | 'foreign' | 'unknown';
 
 /** A problem as it is reported: with the severity that the operator's policy gives it, and what became of its fix. */
@@ -54,10 +56,10 @@ export interface Report {
   error?: { code: string; message: string; remedy: string; evidence?: string; file?: string; line?: number };
 }
 
-const gravestFirst: Outcome[] = ['interrupted', 'invalid', 'busy', 'failed', 'unverified', 'blocked', 'fixable'];
+const gravestFirst: Outcome[] = ['interrupted', 'invalid', 'busy', 'failed', 'unverified', 'blocked', 'fixable', 'ok'];
 
-export function gravest(outcomes: Outcome[]): Outcome {
-  return gravestFirst.find((outcome) => outcomes.includes(outcome)) ?? 'ok';
+export function gravest<T extends Outcome>(outcomes: [T, ...T[]]): T {
+  return outcomes.reduce((a, b) => (gravestFirst.indexOf(b) < gravestFirst.indexOf(a) ? b : a));
 }
 
 export function withoutFix({ id, severity, summary, evidence, remedy }: Problem): Finding {

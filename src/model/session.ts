@@ -5,8 +5,8 @@ import type { KubeKeyConfig } from './kubekey.js';
 import type { Playbook } from './settings.js';
 import type { Shell } from './shell.js';
 
-/** Says what is going on right now, in one line. */
-export type Progress = (line: string) => void;
+/** Says what is going on right now, in one line, and for which host if it is not for all. */
+export type Progress = (line: string, host?: string) => void;
 
 /** One invocation: its private folder, its journal and its signals. */
 export interface Run {

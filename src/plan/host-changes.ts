@@ -26,6 +26,7 @@ export function hostChanges({ spec, facts }: Candidate, intentions: Intentions):
     changes.push({
       id: 'rename-host',
       summary: `Rename the host${system ? ` from ${system.hostname}` : ''} to ${spec.name}`,
+      parameters: { hostname: spec.name },
       isMade: (now) => known(now.system)?.hostname === spec.name,
     });
   }
@@ -33,6 +34,7 @@ export function hostChanges({ spec, facts }: Candidate, intentions: Intentions):
     changes.push({
       id: 'stop-firewall',
       summary: `Stop and disable ${listOf(firewalls)}`,
+      parameters: { firewalls },
       isMade: (now) => known(now.units) !== undefined && firewalls.every((name) => !known(now.units)?.[name]?.active),
     });
   }
@@ -40,6 +42,7 @@ export function hostChanges({ spec, facts }: Candidate, intentions: Intentions):
     changes.push({
       id: 'relax-selinux',
       summary: 'Stop enforcing SELinux',
+      parameters: { relaxesSelinux: true },
       isMade: (now) => (known(now.system)?.selinux ?? 'enforcing') !== 'enforcing',
     });
   }

@@ -12,7 +12,7 @@ import {
   scratchDataOf,
   volumesOf,
   type Disks,
-  type LostVolume,
+  type Loss,
 } from './local-data.js';
 import type { Workloads } from './workloads.js';
 
@@ -25,8 +25,8 @@ export interface Cost {
   evicted: Pod[];
   stranded: Stranded[];
   budgets: BudgetInTheWay[];
-  scratch: string[];
-  volumes: LostVolume[];
+  scratch: Loss[];
+  volumes: Loss[];
   daemonData: string[];
   /** It runs workloads, and no node that stays does. */
   isLastWorker: boolean;

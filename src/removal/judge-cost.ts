@@ -38,7 +38,10 @@ function lossProblems({ name }: ClusterNode, { scratch, volumes, daemonData }: C
       problemOf('local-data', {
         severity: consent.localData ? 'warning' : 'error',
         summary: `Removing ${name} loses data that exists only there.`,
-        evidence: `${listOf(scratch, Infinity)}.`,
+        evidence: `${listOf(
+          scratch.map(({ description }) => description),
+          Infinity,
+        )}.`,
         remedy: consent.localData
           ? 'Move what matters first.'
           : 'Move what matters, then run again with --delete-local-data.',

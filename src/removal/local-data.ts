@@ -17,7 +17,9 @@ export interface Disks {
   filled: string[];
 }
 
-export interface LostVolume {
+export interface Loss {
+  /** Tells one loss from another, whatever its wording. */
+  key: string;
   description: string;
   volume?: PersistentVolume;
 }
@@ -91,11 +93,12 @@ export function evictedFrom({ name }: ClusterNode, { pods }: Workloads): Pod[] {
 }
 
 /** What goes with the pods themselves. */
-export function scratchDataOf(node: ClusterNode, workloads: Workloads): string[] {
+export function scratchDataOf(node: ClusterNode, workloads: Workloads): Loss[] {
   return evictedFrom(node, workloads).flatMap((pod) => {
-    if (!hasController(pod)) return `the pod ${fullName(pod)}, which nothing will recreate`;
+    const name = fullName(pod);
+    if (!hasController(pod)) return { key: `pod/${name}`, description: `the pod ${name}, which nothing will recreate` };
     return pod.spec?.volumes?.some(({ emptyDir, ephemeral }) => emptyDir ?? ephemeral)
-      ? `the emptyDir of ${fullName(pod)}`
+      ? { key: `emptyDir/${name}`, description: `the emptyDir of ${name}` }
       : [];
   });
 }
@@ -113,12 +116,7 @@ function isPinnedTo({ name, labels }: ClusterNode, { spec }: PersistentVolume): 
 }
 
 /** Persistent data that stays behind on the node, where no pod can reach it again. */
-export function lostVolumesOf(
-  node: ClusterNode,
-  staying: ClusterNode[],
-  workloads: Workloads,
-  disks: Disks,
-): LostVolume[] {
+export function lostVolumesOf(node: ClusterNode, staying: ClusterNode[], workloads: Workloads, disks: Disks): Loss[] {
   // A pod that is being deleted counts: its successor would start elsewhere, without the data.
   const pods = workloads.pods.filter((pod) => pod.spec?.nodeName === node.name && !belongsToNode(pod));
   const isLost = (volume: PersistentVolume): boolean => {
@@ -133,18 +131,22 @@ export function lostVolumesOf(
   };
   const persistent = boundVolumes(workloads)
     .filter(isLost)
-    .map((volume): LostVolume => {
+    .map((volume): Loss => {
       const { hostPath, local, claimRef } = volume.spec ?? {};
       const path = (hostPath ?? local)?.path;
       const users = pods.filter((pod) => claimOf(pod, volume)).map(fullName);
       const title = `the volume ${volume.metadata?.name} of ${claimRef?.namespace}/${claimRef?.name}`;
       return {
         volume,
+        key: `volume/${volume.metadata?.name}`,
         description: `${title}${path ? ` in ${path}` : ''}${users.length > 0 ? `, used by ${listOf(users)}` : ''}`,
       };
     });
   const folders = pods.flatMap((pod) =>
-    foldersOf(pod, disks).map((path) => ({ description: `the hostPath ${path}, used by ${fullName(pod)}` })),
+    foldersOf(pod, disks).map((path) => ({
+      key: `hostPath/${fullName(pod)}${path}`,
+      description: `the hostPath ${path}, used by ${fullName(pod)}`,
+    })),
   );
   return [...persistent, ...folders];
 }

@@ -1,13 +1,13 @@
-import type { Progress } from '../model/session.js';
 import { redactProse } from '../util/secrets.js';
+import { drawLive, type Drawing } from './live.js';
 import { printable } from './style.js';
 
 /** What a person sees while a command runs. All of it goes to stderr. */
 export interface Ui {
-  /** Shows `work` as one named step. Phases do not nest or overlap. */
-  phase<T>(title: string, work: (progress: Progress) => Promise<T>): Promise<T>;
+  /** Shows one named step until it is ended. Steps do not nest or overlap. */
+  draw(title: string, hosts: string[]): Drawing;
   /** A line that stays on the screen. */
-  say(line: string): void;
+  say: (line: string) => void;
   /** Undefined when there is nobody to ask. */
   ask: ((question: string, options: { secret: boolean }) => Promise<string>) | undefined;
 }
@@ -19,21 +19,16 @@ export interface UiSettings {
   log: (line: string) => void;
 }
 
-interface Drawing {
-  progress: Progress;
-  /** `paused` takes the phase off the screen, to be drawn again. */
-  end(how: 'done' | 'failed' | 'paused', title: string): Promise<void>;
-}
-
 function write(line: string): void {
   process.stderr.write(`${line}\n`);
 }
 
-function drawLines(title: string): Drawing {
+function drawLines(title: string, hosts: string[]): Drawing {
   let last = '';
   write(`> ${title}`);
   return {
-    progress(line) {
+    progress(text, host) {
+      const line = host && hosts.length > 1 ? `${host}: ${text}` : text;
       if (line !== last) write(`    ${line}`);
       last = line;
     },
@@ -41,37 +36,8 @@ function drawLines(title: string): Drawing {
   };
 }
 
-async function drawLive(title: string): Promise<Drawing> {
-  const { Listr, ListrLogger, ProcessOutput } = await import('listr2');
-  const logger = new ListrLogger({ useIcons: false, processOutput: new ProcessOutput(process.stderr, process.stderr) });
-  return new Promise((started) => {
-    const drawn = new Listr(
-      {
-        title,
-        rendererOptions: { outputBar: 4 },
-        task: (_, task) =>
-          new Promise<void>((resolve, reject) => {
-            const end: Drawing['end'] = async (how, finalTitle) => {
-              task.title = how === 'paused' ? '' : finalTitle;
-              if (how === 'failed') reject(new Error(finalTitle));
-              else resolve();
-              await drawn.catch(() => undefined);
-            };
-            started({ progress: (line) => (task.output = line), end });
-          }),
-      },
-      {
-        registerSignalListeners: false,
-        // listr2 would look at stdout, but this is drawn on stderr.
-        forceTTY: true,
-        rendererOptions: { logger, showErrorMessage: false, formatOutput: 'truncate' },
-      },
-    ).run();
-  });
-}
-
 export function createUi({ mode, mayAsk, log }: UiSettings): Ui {
-  let current: { title: string; drawing: Drawing } | undefined;
+  let current: { drawing: Drawing; start(): Promise<Drawing> | Drawing } | undefined;
   let queue: Promise<unknown> = Promise.resolve();
 
   /** Everything that writes to the screen takes its turn. */
@@ -84,41 +50,30 @@ export function createUi({ mode, mayAsk, log }: UiSettings): Ui {
   const aside = <T>(act: () => Promise<T> | T): Promise<T> =>
     inTurn(async () => {
       const paused = mode === 'live' ? current : undefined;
-      await paused?.drawing.end('paused', paused.title);
+      await paused?.drawing.end({ title: '', hasEnded: true, failed: [] });
       try {
         return await act();
       } finally {
-        if (paused) paused.drawing = await drawLive(paused.title);
+        if (paused) paused.drawing = await paused.start();
       }
     });
 
-  const shown = (line: string): string => {
-    log(line);
-    return redactProse(printable(line));
-  };
+  const safe = (line: string): string => redactProse(printable(line));
 
   return {
-    async phase(title, work) {
-      log(`> ${title}`);
-      if (mode === 'quiet') return work(log);
-      const began = Date.now();
+    draw(title, hosts) {
+      const start = (): Promise<Drawing> | Drawing => (mode === 'live' ? drawLive : drawLines)(title, hosts);
       // Not awaited: the work need not wait for the renderer to load.
-      void inTurn(
-        async () => (current = { title, drawing: mode === 'live' ? await drawLive(title) : drawLines(title) }),
-      );
-      let how: 'done' | 'failed' = 'failed';
-      try {
-        const result = await work((line) => void inTurn(() => current?.drawing.progress(shown(line))));
-        how = 'done';
-        return result;
-      } finally {
-        await inTurn(async () => {
-          await current?.drawing.end(how, `${title} (${((Date.now() - began) / 1000).toFixed(1)} s)`);
-          current = undefined;
-        });
-      }
+      if (mode !== 'quiet') void inTurn(async () => (current = { start, drawing: await start() }));
+      return {
+        progress: (line, host) => void inTurn(() => current?.drawing.progress(safe(line), host)),
+        end: (ending) => inTurn(() => current?.drawing.end(ending).finally(() => (current = undefined))),
+      };
     },
-    say: (line) => void aside(() => write(shown(line))),
+    say(line) {
+      log(line);
+      void aside(() => write(safe(line)));
+    },
     ask: mayAsk
       ? (question, options) => aside(async () => (await import('../ssh/prompt.js')).askOnTerminal(question, options))
       : undefined,

@@ -4,15 +4,14 @@ import { NodejoinError, messageOf, problemFrom } from '../model/errors.js';
 import { problemOf, type Problem } from '../model/problem.js';
 import type { ProbeResult } from '../model/report.js';
 import type { Progress, Session } from '../model/session.js';
-import type { Playbook } from '../model/settings.js';
 import { listOf } from '../util/text.js';
 import { diagnose } from './diagnosis/diagnose.js';
 import type { Evidence } from './diagnosis/evidence.js';
-import { type Examination, saveEvidence, scrub } from './evidence/archive.js';
+import { saveEvidence, scrub, type Examination } from './evidence/archive.js';
 import { investigate, plainEvidence } from './evidence/gather.js';
-import { type SmokeJob, readSmokeJobs, runSmokeJob, sweepJobs } from './jobs/run.js';
+import { readSmokeJobs, runSmokeJob, sweepJobs, type SmokeJob } from './jobs/run.js';
 import { isProved, skipped } from './observation.js';
-import { Peers, peerCandidates } from './peers.js';
+import { peerCandidates, Peers } from './peers.js';
 import { prove } from './prove.js';
 import { Verification } from './verification.js';
 
@@ -45,17 +44,12 @@ export interface VerifyResult {
 // More would queue up behind each other on the peers that they share.
 const nodesAtOnce = 16;
 
-/** Throws for a smoke Job that could not be run as it is written. */
-export async function checkSmokeJobs(playbook: Playbook): Promise<void> {
-  await readSmokeJobs(playbook);
-}
-
 async function withSmokeJobs(verification: Verification, evidence: Evidence, jobs: SmokeJob[]): Promise<Evidence> {
   const observations = [...evidence.observations];
   const logs = { ...evidence.logs };
   const sound = observations.every(isProved);
   for (const job of jobs) {
-    if (sound) verification.progress(`${evidence.node.name}: running ${job.id}`);
+    if (sound) verification.progress(`running ${job.id}`, evidence.node.name);
     const { observation, log } = sound
       ? await runSmokeJob(verification, evidence.node.name, job)
       : { observation: skipped(job.id, 'smoke Jobs run once all probes pass'), log: undefined };
@@ -79,7 +73,7 @@ async function examine(
   const probing = await prove(verification, subject);
   let evidence = await withSmokeJobs(verification, await plainEvidence(verification, subject, probing), jobs);
   if (!evidence.observations.every(isProved)) {
-    verification.progress(`${name}: looking for the cause`);
+    verification.progress('looking for the cause', name);
     evidence = await investigate(verification, subject, probing.round, evidence);
   }
   const ownFaults: FindingId[] = [];

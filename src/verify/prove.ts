@@ -5,7 +5,7 @@ import type { ProbeId } from './ids.js';
 import { systemPodsOf } from './node-pods.js';
 import { isProved } from './observation.js';
 import type { Subject } from './peers.js';
-import { type Round, runRound, sliceMs } from './round.js';
+import { runRound, sliceMs, type Round } from './round.js';
 import type { Verification } from './verification.js';
 
 // How long one probe must keep failing before that is the answer. A DNS cache keeps a failure for 5 s.
@@ -25,7 +25,7 @@ export interface Probing {
 async function awaitSystemPods(verification: Verification, subject: Subject, deadline: number): Promise<void> {
   const { reader, session, progress } = verification;
   const [reference] = subject.peers.names;
-  progress(`${subject.name}: waiting for its system pods`);
+  progress('waiting for its system pods', subject.name);
   for (;;) {
     const [node, theirs] = await Promise.all([
       reader.node(subject.name, true),
@@ -35,7 +35,7 @@ async function awaitSystemPods(verification: Verification, subject: Subject, dea
       systemPodsOf(session.cluster, node, pods, theirs).flatMap(({ ready, daemonSet }) => (ready ? [] : daemonSet));
     const pods = await reader.awaitPods(subject.name, sliceMs, (seen) => awaited(seen).length === 0);
     if (awaited(pods).length === 0 || Date.now() >= deadline) return;
-    progress(`${subject.name}: waiting for ${listOf(awaited(pods))}`);
+    progress(`waiting for ${listOf(awaited(pods))}`, subject.name);
   }
 }
 
@@ -61,7 +61,7 @@ export async function prove(verification: Verification, subject: Subject): Promi
 
   for (let number = 1; ; number++) {
     if (starting && !round?.system.every(({ ready }) => ready)) await awaitSystemPods(verification, subject, deadline);
-    if (number === 1) progress(`${subject.name}: probing`);
+    if (number === 1) progress('probing', subject.name);
     const began = Date.now();
     round = await runRound(verification, subject, round);
     const open = round.observations.filter((observation) => !isProved(observation));
@@ -94,7 +94,7 @@ export async function prove(verification: Verification, subject: Subject): Promi
     }
     if (open.length > 0) {
       const names = failing.length > 0 ? failing : open.slice(0, 1).map(({ id }) => id);
-      progress(`${subject.name}: trying ${listOf(names, 4)} again`);
+      progress(`trying ${listOf(names, 4)} again`, subject.name);
     }
     await pause(Math.min(1000, 100 * number), verification.signal);
   }

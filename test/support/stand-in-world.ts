@@ -13,6 +13,7 @@ import { fakeApi } from './fake-api.js';
 
 export const world: any = {};
 
+vi.mock('node:dns/promises', () => ({ lookup: async (name) => ({ address: addressFor(name) }) }));
 vi.mock('../../src/cli/output.js', () => ({ deliver: async (_, text) => Boolean((world.printed = String(text))) }));
 vi.mock('../../src/cli/signals.js', () => ({ listenForSignals: () => world.signals }));
 vi.mock('../../src/ssh/prompt.js', () => ({ askOnTerminal: async (question) => world.answer(question) }));
@@ -31,7 +32,9 @@ vi.mock('../../src/workflow/read-facts.js', async (real) => ({
   readFacts: async ({ name }) => factsOf(name),
 }));
 vi.mock('../../src/reachability/test-reachability.js', () => ({ testReachability: async () => new Map() }));
-vi.mock('../../src/engines/kubekey/engine.js', () => ({ createKubeKeyEngine: async () => world.engine }));
+vi.mock('../../src/engines/kubekey/engine.js', () => ({
+  createKubeKeyEngine: async (session) => (await world.onEngine?.(session), world.engine),
+}));
 vi.mock('../../src/verify/index.js', async (real) => ({
   ...(await real<object>()),
   verifyNodes: (session, names) => verifyNodes(session, names),
@@ -99,12 +102,18 @@ const effects = {
   retire: (host) => void (host.kubelet = false),
 };
 
+/** It finds none, but a look everywhere is the one that would have them destroyed. */
+function findCredentials(host, [places]) {
+  if (places.includes('homes')) host.credentials = false;
+  return { code: 0, stdout: '', stderr: '' };
+}
+
 function shellOf(name, login) {
   hostOf(name).login?.(login);
   async function run(text, { args = [] } = {}) {
     // A script comes after the libraries that it uses.
     const script = scripts.toSorted((a, b) => text.indexOf(b.text) - text.indexOf(a.text))[0].name;
-    if (script === 'find-credentials') return { code: 0, stdout: '', stderr: '' };
+    if (script === 'find-credentials') return findCredentials(hostOf(name), args);
     const what = `${name}: ${[script, ...(['hook', 'kubelet-hold'].includes(script) ? args.slice(0, 1) : [])].join(' ')}`;
     const result = await change(what, () => ({ ...effects, ...world.effects })[script]?.(hostOf(name), args));
     return { code: 0, stdout: 'backup /backup', stderr: '', ...result };
@@ -180,7 +189,7 @@ const engine = {
   name: 'kubekey',
   traits: engineTraits({ preparesOs: false }),
   worksAfterRegistration: true,
-  workOn: async () => ({ changes: [], items: ['Kubernetes'] }),
+  workOn: async () => ({ changes: [], items: ['Kubernetes'], parameters: {} }),
   check: async () => ({ cluster: { problems: world.clusterProblems, skipped: [] }, hosts: new Map(), effects: [] }),
   join: (hosts) => change(`engine: join ${namesOf(hosts).join(' ')}`, () => joinAll(hosts)),
   finish: (hosts) => change(`engine: finish ${namesOf(hosts).join(' ')}`, () => []),
@@ -198,16 +207,19 @@ async function verifyNodes({ cluster, playbook }, names) {
 }
 
 /** A control plane, host-a, and these workers. Any other name is a fresh host that needs nothing. */
-export function startWorld(workers = ['host-b', 'host-c']) {
+export function startWorld(workers = ['host-b', 'host-c'], entryFields = '') {
   const { api, objects, put } = fakeApi();
-  const entries = ['host-a', ...workers].map((name) => `\n  - {name: ${name}, address: ${addressFor(name)}}`).join('');
+  const entries = ['host-a', ...workers]
+    .map((name) => `\n  - {name: ${name}, address: ${addressFor(name)}${entryFields}}`)
+    .join('');
   const groups = `\n    etcd: [host-a]\n    master: [host-a]\n    worker: [${workers.join(', ')}]`;
   const config = cluster({ hosts: entries, groups }).replace('v1.23.10', 'v1.31.4\n    containerManager: containerd');
   for (const key of Object.keys(world)) delete world[key];
   Object.assign(world, { objects, put, config, api: apiOf(api), engine: { ...engine }, hosts: {}, drops: 0 });
   Object.assign(world, { pods: [], stuck: [], clusterProblems: [], before() {}, after() {} });
   world.folder = folderWith({ 'config-sample.yaml': config, kk: '' });
-  for (const name of ['host-a', ...workers]) register(name);
+  register('host-a', { spec: { taints: [{ key: 'node-role.kubernetes.io/master', effect: 'NoSchedule' }] } });
+  for (const name of workers) register(name);
 }
 
 function signals() {
@@ -233,10 +245,7 @@ export async function nodejoin(words: string, flags = {}) {
   ];
   onTestFinished(() => void vi.unstubAllEnvs());
   const options = { config: join(world.folder, 'config-sample.yaml'), kkArgs: [], json: true, ...flags };
-  const address = names.length === 1 && ['add', 'check'].includes(command) ? addressFor(names[0]) : undefined;
-  await runCommand(command as any, names, { address, ...options }).finally(() =>
-    spies.forEach((spy) => spy.mockRestore()),
-  );
+  await runCommand(command as any, names, options).finally(() => spies.forEach((spy) => spy.mockRestore()));
   noteConfigEdit();
   return { code, changes: world.changes, ...(options.json ? JSON.parse(world.printed) : { text: world.printed }) };
 }

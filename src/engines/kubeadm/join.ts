@@ -125,7 +125,7 @@ export async function join(
   const problems = await mapBounded(joiners, async (joiner) => {
     const { name } = joiner.spec;
     try {
-      const say: Progress = (line) => progress(joiners.length > 1 ? `${name}: ${line}` : line);
+      const say: Progress = (line) => progress(line, name);
       return await joinOne(session, references, joiner, tokens, say);
     } catch (error) {
       // The connection may have been lost after the kubelet got through.

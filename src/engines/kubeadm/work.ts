@@ -9,7 +9,9 @@ import { firewallsToStop, selinuxToSet } from './system.js';
 /** All that the join does to a new host. */
 export function workOn(session: Session, joiner: Joiner, { node, haproxy }: Blueprint): HostWork {
   const step = runtimeStepFor(joiner, session.cluster, session.playbook.pin);
+  const runtime = step && lacksRuntime(joiner) ? step : undefined;
   return {
+    parameters: { like: node, kubernetes: joiner.reference.node.kubeletVersion, runtime, haproxy: haproxy.length > 0 },
     changes: hostChanges(joiner, {
       renames: true,
       firewalls: firewallsToStop(joiner),
@@ -17,7 +19,7 @@ export function workOn(session: Session, joiner: Joiner, { node, haproxy }: Blue
     }),
     items: [
       `Kubernetes ${joiner.reference.node.kubeletVersion}, the CNI plugins, modules, sysctls and registry CAs of ${node}`,
-      step && lacksRuntime(joiner) && `${step.name} ${step.version}, with the settings of ${node}`,
+      runtime && `${runtime.name} ${runtime.version}, with the settings of ${node}`,
       "the cluster's names in /etc/hosts",
       haproxy.length > 0 && 'a local haproxy, once it has joined through a control-plane host',
       holdItem,

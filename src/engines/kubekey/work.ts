@@ -4,17 +4,21 @@ import { firewallUnits, hostChanges } from '../../plan/host-changes.js';
 import { listOf } from '../../util/text.js';
 import { holdItem } from '../kubelet-hold.js';
 import type { Kk } from './options.js';
+import { namesOf, scopeOf } from './scope.js';
 import { copiesAdminKubeconfig, setUpOf } from './set-up.js';
 import { traitsOf } from './traits.js';
 
 /** All that the join does to a new host. */
 export function workOn(kk: Kk, joiner: Joiner): HostWork {
-  const { version, config } = kk;
-  const { preparesOs, selectsLegacyIptables, disks, renames, timeServers, timezone } = setUpOf(kk, joiner.spec.name);
+  const { version, config, session, options } = kk;
+  const setUp = setUpOf(kk, joiner.spec.name);
+  const { preparesOs, selectsLegacyIptables, disks, renames, timeServers, timezone } = setUp;
   const { installsRuntime: runtime, disablesSelinux } = traitsOf(kk);
   const { customScripts } = config.settings;
   const lacksRuntime = runtime && !known(joiner.facts.runtime)?.[runtime.name];
+  const visits = namesOf(scopeOf(config, session.cluster.nodes, [joiner.spec.name], options.isolate).visited);
   return {
+    parameters: { version, setUp, runtime: lacksRuntime && runtime, customScripts, visits },
     changes: hostChanges(joiner, {
       renames,
       firewalls: preparesOs ? firewallUnits : [],

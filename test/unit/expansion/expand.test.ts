@@ -4,9 +4,10 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { expand } from '../../../src/commands/expand.js';
-import { reportOn } from '../../../src/commands/invocation.js';
 import { NodejoinError } from '../../../src/model/errors.js';
-import { gravest } from '../../../src/model/report.js';
+import { reportOf } from '../../../src/workflow/report.js';
+import { RunState } from '../../../src/workflow/run-state.js';
+import { Runner } from '../../../src/workflow/runner.js';
 import { clusterNode, clusterSnapshot, hostFacts } from '../../support/facts.js';
 import { fakeApi } from '../../support/fake-api.js';
 import { cluster } from '../kubekey-config/fixtures.js';
@@ -15,10 +16,19 @@ import { folderWith } from '../settings/folder.js';
 import { hold } from './support.js';
 
 const world = vi.hoisted(() => ({}) as any);
-vi.mock('../../../src/commands/session.js', () => ({ openSession: (_, workspace) => world.open(workspace) }));
+vi.mock('../../../src/workflow/session.js', () => ({ openSession: (_, workspace) => world.open(workspace) }));
+vi.mock('../../../src/commands/check.js', () => ({ checkPhases: [] }));
 vi.mock('../../../src/commands/add.js', () => ({
-  addHosts: (invocation, _, names) => world.add(invocation, names),
-  checkHosts: (invocation, _, names) => names.forEach((name) => reportOn(invocation, name)),
+  addPhases: [
+    {
+      isNeeded: () => true,
+      run: ({ state, hosts }) =>
+        world.add(
+          state,
+          hosts.map(({ name }) => name),
+        ),
+    },
+  ],
 }));
 
 const statePath = '/api/v1/namespaces/kube-system/configmaps/nodejoin';
@@ -36,7 +46,7 @@ beforeEach(() => {
     if (world.down) throw world.down;
     const node = (name) => state.nodes.find((candidate) => candidate.name === name);
     const lock = async () => void world.locks++;
-    const run = { stop: new AbortController().signal };
+    const run = { stop: new AbortController().signal, stateFolder: world.folder };
     return {
       ...workspace,
       api: { ...api, list: async () => world.pods },
@@ -51,18 +61,22 @@ beforeEach(() => {
       },
     };
   };
-  world.add = async (invocation, names) => {
+  world.add = async (run, names) => {
     world.batches.push(names.join(' '));
     if (names.some((name) => world.fates[name] === 'invalid')) {
       throw new NodejoinError('No password.', { code: 'secret-missing', outcome: 'invalid', remedy: '' });
     }
     for (const name of names) {
-      const [host, fate] = [reportOn(invocation, name), world.fates[name] ?? 'ok'];
-      host.outcome = fate === 'cluster' ? 'blocked' : fate;
-      if (fate !== 'ok') (fate === 'cluster' ? invocation.report : host).findings.push(error(`${fate}-cause`));
-      if (host.outcome === 'blocked') continue;
-      host.actions.push({ id: 'join', status: fate === 'failed' ? 'failed' : 'done', summary: '' });
-      if (fate === 'ok') host.actions.push({ id: 'release', status: 'done', summary: '' });
+      const [host, fate] = [run.host(name), world.fates[name] ?? 'ok'];
+      const ran = (kind, status) => {
+        host.will({ id: kind, step: { kind } });
+        host.settle(kind, { status });
+      };
+      if (fate !== 'ok') host.halt(fate === 'cluster' ? 'blocked' : fate);
+      if (fate !== 'ok') (fate === 'cluster' ? run : host).tell(error(`${fate}-cause`));
+      if (host.halted === 'blocked') continue;
+      ran('join', fate === 'failed' ? 'failed' : 'done');
+      if (fate === 'ok') ran('release', 'done');
       if (fate === 'failed') continue;
       state.nodes = [
         ...state.nodes.filter((node) => node.name !== name),
@@ -80,27 +94,15 @@ async function tick(settings: string, { killed = false, check = false } = {}) {
   const inventory = join(world.folder, 'nodejoin.yaml');
   writeFileSync(inventory, `version: 1\n${settings}\n`);
   world.batches = [];
-  const tidyUps: any[] = [];
-  const report: any = { outcome: 'ok', findings: [], hosts: [], notes: [] };
-  const invocation: any = {
-    options: { inventory, check },
-    report,
-    run: { id: 'run', stateFolder: world.folder },
-    ui: { say: () => {} },
-    defer: (tidy) => tidyUps.push(tidy),
-  };
-  await expand(invocation, []).catch((thrown) => {
+  const run = { id: 'run', stateFolder: world.folder, stop: new AbortController().signal, log() {} };
+  const [state, runner] = [new RunState('expand'), new Runner(run, { draw: () => undefined as any })];
+  const invocation: any = { options: { inventory, check }, run, state, runner, operator: { say() {} } };
+  const output = await expand(invocation, []).catch((thrown) => {
     if (!(thrown instanceof NodejoinError)) throw thrown;
-    Object.assign(report, { error: thrown, outcome: thrown.outcome });
+    state.error = thrown;
   });
-  for (const tidy of killed ? [] : tidyUps) await tidy();
-  const outcome = gravest([report.outcome, ...report.hosts.map((host) => host.outcome)]);
-  return {
-    batches: world.batches,
-    outcome,
-    line: invocation.output?.text,
-    report,
-  };
+  if (!killed) await runner.tidyUp();
+  return { batches: world.batches, outcome: state.outcome, line: output?.text, report: reportOf(state, run.id) };
 }
 
 const due = (range: string, expansion = '') => `hosts: [{name: "${range}", due: now}]\nexpansion: {${expansion}}`;
@@ -231,9 +233,9 @@ test('a join that lost a connection is tried again at once, but not for ever', a
 test("so is one in which only kk's connection was lost", async () => {
   const { add } = world;
   world.fates.n1 = 'failed';
-  world.add = async (invocation, names) => {
-    await add(invocation, names);
-    reportOn(invocation, 'n1').findings = [error('connection-lost')];
+  world.add = async (run, names) => {
+    await add(run, names);
+    run.host('n1').findings = [error('connection-lost')];
   };
   await tick(due('n1'));
   expect((await tick(due('n1'))).batches).toEqual(['n1']);

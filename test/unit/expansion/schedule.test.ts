@@ -3,7 +3,7 @@ import { generateKeyPairSync } from 'node:crypto';
 import { chmodSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test, vi } from 'vitest';
-import { timerWarnings } from '../../../src/commands/phases/timer-needs.js';
+import { timerWarnings } from '../../../src/workflow/timer-needs.js';
 import { renderCron, renderUnits } from '../../../src/expansion/units.js';
 import { folderWith } from '../settings/folder.js';
 import { inventoryOf } from './support.js';

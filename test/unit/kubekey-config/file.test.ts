@@ -3,8 +3,8 @@ import * as fs from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { confirmedPlan } from '../../../src/commands/phases/confirm.js';
-import { openConfig } from '../../../src/commands/workspace.js';
+import { assertEditable } from '../../../src/workflow/phases/consent.js';
+import { openConfig } from '../../../src/workflow/workspace.js';
 import { readKubeKeyConfig, writeKubeKeyConfig } from '../../../src/kubekey-config/file.js';
 import { addWorkers, removeHosts } from '../../../src/kubekey-config/index.js';
 import { redact } from '../../../src/util/secrets.js';
@@ -105,16 +105,13 @@ test.runIf(process.getuid?.() === 0)("edits a colleague's config that the group 
 test.each([
   ['the config', isConfig, 'open', 'EPERM'],
   ['its backup', (path) => !isConfig(path), 'write', 'ENOSPC'],
-])('a plan that edits it is refused before it is shown, if %s cannot be written', async (_, matches, when, code) => {
-  const session: any = { config: await readKubeKeyConfig(at('real.yaml')), lock: vi.fn() };
-  const report = { configDiff: '- w2', hosts: [{ name: 'w2', actions: [{ summary: 'Drain' }] }] };
-  const invocation: any = { report, options: { yes: true }, run: { file: at }, showPlan: vi.fn() };
+])('an edit is refused beforehand, if %s cannot be written', async (_, matches, when, code) => {
+  const config = await readKubeKeyConfig(at('real.yaml'));
   disk.before = ({ path, call }) => call === when && matches(path) && Promise.reject(failure(code));
-  await expect(confirmedPlan(invocation, session, async () => [])).rejects.toMatchObject({
+  await expect(assertEditable({ file: at } as any, config)).rejects.toMatchObject({
     outcome: 'invalid',
     code: 'config-unwritable',
   });
-  expect(invocation.showPlan).not.toHaveBeenCalled();
 });
 
 test.each([1, 2])('a disk that fills in write %i leaves the config whole, and nothing beside it', async (failing) => {

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it, vi } from 'vitest';
-import { chooseLogin } from '../../../src/commands/logins.js';
+import { chooseLogin } from '../../../src/workflow/logins.js';
 import { parseKubeKeyConfig } from '../../../src/kubekey-config/index.js';
 
 const config = parseKubeKeyConfig({

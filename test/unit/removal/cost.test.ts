@@ -80,7 +80,7 @@ test('emptyDirs and pods with no controller are scratch data', () => {
     pod('web', 'host-d'),
     pod('agent', 'host-d', scratch, { kind: 'DaemonSet' }),
   ];
-  expect(costOf({ pods }).scratch).toEqual([
+  expect(costOf({ pods }).scratch.map(({ description }) => description)).toEqual([
     'the pod shop/bare, which nothing will recreate',
     'the emptyDir of shop/cache',
   ]);

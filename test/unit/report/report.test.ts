@@ -46,7 +46,7 @@ describe('a report', () => {
     expect(gravest(['ok', 'fixable', 'blocked', 'unverified', 'failed'])).toBe('failed');
     expect(gravest(['fixable', 'blocked', 'unverified'])).toBe('unverified');
     expect(gravest(['fixable', 'blocked'])).toBe('blocked');
-    expect(gravest([])).toBe('ok');
+    expect(gravest(['ok'])).toBe('ok');
   });
 
   it('puts what needs a person first, with its next step', () => {

@@ -20,7 +20,7 @@ async function opened(playbook: string, options = {}, inventory = '') {
     'own/kept': 'Tr0ub4dor\n',
     'own/smoke.yaml': job,
   });
-  const { openWorkspace } = await import('../../../src/commands/workspace.js');
+  const { openWorkspace } = await import('../../../src/workflow/workspace.js');
   return { folder, ...(await openWorkspace({ inventory: join(folder, 'nodejoin.yaml'), kkArgs: [], ...options })) };
 }
 
@@ -30,13 +30,14 @@ describe('a hook that prints a variable and fails', () => {
     const { folder, playbook } = await opened(`vars: {${vars}}\n${hook}`, options, inventory);
     const { createRun } = await import('../../../src/report/run-store.js');
     const { scrubbed } = await import('../../../src/report/scrub.js');
-    const { runHooks } = await import('../../../src/commands/phases/hooks.js');
+    const { HostRun } = await import('../../../src/workflow/host-run.js');
+    const { hookActions, runHooks } = await import('../../../src/workflow/hooks.js');
     const { signal } = new AbortController();
     const run = createRun(folder, 'run', { stop: signal, kill: signal });
     const session: any = { playbook, run, loginOf: async () => ({ login: { address: 'a', port: 22, user: 'ops' } }) };
-    const invocation: any = { report: { hosts: [] } };
-    const host = { name: 'host-d', internalAddress: '192.0.2.14' };
-    const { evidence } = await runHooks(invocation, session, 'before-join', host).catch((error) => error);
+    const host = new HostRun('host-d');
+    host.will(...hookActions(playbook, 'before-join', '192.0.2.14'));
+    const { evidence } = await runHooks(session, host, 'before-join').catch((error) => error);
     return {
       hook: readFileSync(join(folder, 'own/got'), 'utf8').trim(),
       journal: /got .*/.exec(readFileSync(run.file('journal.log'), 'utf8'))![0],
@@ -68,8 +69,8 @@ describe('a hook that prints a variable and fails', () => {
 
 test("a hook's missing secret stops the plan", async () => {
   const { playbook } = await opened('vars: {A: {env: NOT_SET_HERE}}\nhooks: {after-release: [{run: "true"}]}');
-  const { plannedHooks } = await import('../../../src/commands/phases/hooks.js');
-  expect(() => plannedHooks(playbook, 'after-release')).toThrow('NOT_SET_HERE is empty or not set');
+  const { hookActions } = await import('../../../src/workflow/hooks.js');
+  expect(() => hookActions(playbook, 'after-release')).toThrow('NOT_SET_HERE is empty or not set');
 });
 
 test('a smoke Job gets the secret that it uses, needs no other, and its log loses it', async () => {

@@ -3,8 +3,9 @@ import { createHash } from 'node:crypto';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeEach, describe, expect, test, vi } from 'vitest';
-import { chooseLogin } from '../../../src/commands/logins.js';
-import { observeHosts } from '../../../src/commands/phases/observe.js';
+import { chooseLogin } from '../../../src/workflow/logins.js';
+import { HostRun } from '../../../src/workflow/host-run.js';
+import { observe } from '../../../src/workflow/observe.js';
 import { workerEntry } from '../../../src/engines/kubekey/entry.js';
 import { parseKubeKeyConfig } from '../../../src/kubekey-config/index.js';
 import { clusterNode, clusterSnapshot, hostFacts, playbook } from '../../support/facts.js';
@@ -197,8 +198,8 @@ describe('kk', () => {
       loginOf: async () => chosen,
       facts: async () => (await connections.open('host-d', chosen.login), hostFacts()),
     };
-    const invocation = { options: {}, report: { hosts: [] }, run: { stop: new AbortController().signal } };
-    const [host] = await observeHosts(invocation, session, ['host-d']);
+    const run = { stop: new AbortController().signal };
+    const host = await observe({ ...session, run }, {}, new HostRun('host-d'));
     for (const forOperator of [true, false])
       expect(workerEntry(host, config, { forOperator }).password || undefined).toBe(expected);
   });

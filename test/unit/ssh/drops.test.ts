@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { PassThrough, Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import hookScript from '../../../src/commands/phases/hook.sh';
+import hookScript from '../../../src/workflow/hook.sh';
 import { canSandbox, sandbox } from '../../support/sandbox.js';
 import { newConnections, newHome, newKey, startSshd } from './stand-in-sshd.js';
 

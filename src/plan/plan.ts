@@ -1,0 +1,62 @@
+// The plan is plain data, with no secret and no shell text: it can be saved, and two plans can be compared.
+import { isDeepStrictEqual } from 'node:util';
+import type { Marks } from '../cluster/operator-marks.js';
+import type { Action, Step } from '../model/plan.js';
+import type { EngineName, HookPoint } from '../model/settings.js';
+
+/** The steps by which a host enters or leaves the cluster. Word a parameter so that its absence means less work. */
+export type NodeStep =
+  /** `digest` stands for the command line. */
+  | { kind: 'hook'; point: HookPoint; index: number; digest: string; address: string }
+  /** `replaces` is the uid of the placeholder of a join that was cut off. */
+  | { kind: 'hold'; marks: Marks; replaces?: string }
+  /** The engine makes it during the join. */
+  | { kind: 'host-change'; parameters: object }
+  | { kind: 'join'; engine: EngineName; address: string; parameters: object }
+  | { kind: 'add-entry' | 'remove-entry'; path: string }
+  | { kind: 'drain'; losses: string[] }
+  | { kind: 'delete-own-node'; marks: Marks }
+  | { kind: 'finish-join' | 'release' | 'cordon' | 'stop-kubelet' | 'clean-rest' | 'remove-credentials' };
+
+export type StepKind = (Step | NodeStep)['kind'];
+
+export interface PlannedAction<Kind extends StepKind = StepKind> extends Omit<Action, 'step'> {
+  step: (Step | NodeStep) & { kind: Kind };
+  /** It runs only if things turn out so, and the report lists it only then. */
+  isContingent?: boolean;
+}
+
+export interface HostPlan {
+  name: string;
+  /** The machine id that the plan was made for, and the uid of its Node. */
+  preconditions: { machine?: string; node?: string };
+  /** In the order in which they run. */
+  actions: PlannedAction[];
+}
+
+export type Plan = HostPlan[];
+
+export const releaseAction: PlannedAction = {
+  id: 'release',
+  summary: 'Prove DNS and the network from a pod, then release the Node',
+  step: { kind: 'release' },
+};
+
+/** Whether `wanted` asks for nothing that `agreed` does not. A list is a set of work, but for a script's arguments. */
+function covers(agreed: unknown, wanted: unknown, field = ''): boolean {
+  if (wanted === undefined || wanted === false) return true;
+  if (field === 'args' || typeof wanted !== 'object' || !wanted || typeof agreed !== 'object' || !agreed)
+    return isDeepStrictEqual(agreed, wanted);
+  if (Array.isArray(wanted)) return wanted.every((item) => Object.values(agreed).some((own) => covers(own, item)));
+  return Object.entries(wanted).every(([key, value]) => covers(Reflect.get(agreed, key), value, key));
+}
+
+/** The part of `wanted` that consent to `agreed` does not reach. Steps are compared, and never their wording. */
+export function beyondConsent(agreed: Plan, wanted: Plan): Plan {
+  return wanted.flatMap((host) => {
+    const own = agreed.find(({ name }) => name === host.name);
+    const allowed = own && covers(own.preconditions, host.preconditions) ? own.actions : [];
+    const actions = host.actions.filter(({ step }) => !allowed.some((action) => covers(action.step, step)));
+    return actions.length > 0 ? { ...host, actions } : [];
+  });
+}

@@ -1,0 +1,49 @@
+import type { Run } from '../model/session.js';
+import type { Plan } from '../plan/plan.js';
+import type { Policy } from '../plan/policy.js';
+import type { Ui } from '../report/ui.js';
+import { engineSource, type EngineSource } from './engines.js';
+import type { HostRun } from './host-run.js';
+import type { Options } from './options.js';
+import type { RunState } from './run-state.js';
+import type { Runner } from './runner.js';
+import type { OpenSession } from './session.js';
+import { policyOf } from './workspace.js';
+
+export interface Operator extends Pick<Ui, 'ask' | 'say'> {
+  /** Prints the findings and the plan as they stand. */
+  showPlan: () => void;
+}
+
+/** One command line, and the run that it starts. */
+export interface Invocation {
+  options: Options;
+  run: Run;
+  state: RunState;
+  runner: Runner;
+  operator: Operator;
+  /** Stops the run as a second Ctrl-C would, but with this error. */
+  abort: (reason: Error) => void;
+}
+
+/** What a list of phases works on: some hosts of one cluster. `expand` has a job for each batch. */
+export interface Job extends Pick<Invocation, 'options' | 'state' | 'runner' | 'operator'> {
+  session: OpenSession;
+  hosts: HostRun[];
+  policy: Policy;
+  engines: EngineSource;
+  /** The plan to which the operator has said yes, until it has been made again under the lock. */
+  agreed?: Plan;
+}
+
+export function jobOn(
+  session: OpenSession,
+  names: string[],
+  { options, state, runner, operator }: Pick<Invocation, 'options' | 'state' | 'runner' | 'operator'>,
+): Job {
+  const hosts = names.map((name) => state.host(name));
+  const [policy, engines] = [policyOf(options, session.playbook), engineSource(options, session)];
+  return { options, state, runner, operator, session, hosts, policy, engines };
+}
+
+export const everyHost = ({ hosts }: Job): HostRun[] => hosts;

@@ -1,0 +1,35 @@
+import { cordon } from '../../cluster/hold.js';
+import { cordonWithheld, planCordons } from '../../plan/cordons.js';
+import { listOf } from '../../util/text.js';
+import { isAt, type HostAt } from '../host-run.js';
+import type { Phase } from '../runner.js';
+import { agrees } from './consent.js';
+
+/** `verify --cordon`, once every node has been examined: one node's fault shows in its peers' probes too. */
+export const cordonFaulty: Phase<HostAt<'probed'>> = {
+  title: 'Cordoning',
+  isQuiet: true,
+  hosts: ({ hosts, session, options }) =>
+    hosts
+      .filter((host) => isAt(host, 'probed'))
+      .filter(
+        ({ name, halted }) => options.cordon && halted === 'unverified' && session.node(name)?.unschedulable === false,
+      ),
+  async run(job, { hosts, each }) {
+    const { cluster, run, api } = job.session;
+    const failed = hosts.map(({ name, stage }) => ({ name, ownFaults: stage.proof.ownFaults }));
+    const plan = planCordons(cluster.nodes, failed);
+    if (plan.needsYes && !(await agrees(job, `Cordon ${listOf(plan.cordon)}, over half of the workers?`))) {
+      const evidence = `Cordoning ${listOf(plan.cordon)} would take over half of the workers out of service.`;
+      for (const name of plan.cordon) plan.withheld.set(name, cordonWithheld(name, evidence, 'Run this with --yes.'));
+    }
+    run.stop.throwIfAborted();
+    await each(async (host) => {
+      const reason = plan.withheld.get(host.name);
+      if (reason) return host.tell(reason);
+      host.will({ id: 'cordon', summary: 'Cordon the Node', step: { kind: 'cordon' } });
+      await host.perform('cordon', async () => void (await cordon(api, host.name)));
+      host.settle('cordon', { status: 'done', summary: 'Cordoned the Node; "kubectl uncordon" undoes that' });
+    });
+  },
+};

@@ -1,0 +1,160 @@
+import { untilRegistered } from '../../cluster/nodes.js';
+import { configDiff } from '../../kubekey-config/diff.js';
+import type { ClusterNode } from '../../model/cluster.js';
+import type { Engine } from '../../model/engine.js';
+import { invalidInput } from '../../model/errors.js';
+import { known } from '../../model/fact.js';
+import { controlPlaneFacts } from '../../model/facts.js';
+import type { KubeKeyConfig } from '../../model/kubekey.js';
+import type { HookPoint } from '../../model/settings.js';
+import { releaseAction, type PlannedAction } from '../../plan/plan.js';
+import { nodeCordoned } from '../../plan/release.js';
+import { assessStanding } from '../../plan/standing.js';
+import { groupBy } from '../../util/collections.js';
+import { mapBounded } from '../../util/concurrency.js';
+import { listOf } from '../../util/text.js';
+import { editedConfig } from '../config-edit.js';
+import type { EngineSource } from '../engines.js';
+import { playbookOf } from '../held-playbook.js';
+import { hookActions } from '../hooks.js';
+import { at, type HostRun, type Observed } from '../host-run.js';
+import { everyHost, type Job } from '../job.js';
+import { decideOn } from '../judge.js';
+import { observe, referenceFor } from '../observe.js';
+import { holdAction, planNew, planReruns, withInheritance } from '../plan-engine.js';
+import type { Phase } from '../runner.js';
+import type { OpenSession } from '../session.js';
+
+const registrationMs = 15_000;
+
+function refuseOtherRoles(config: KubeKeyConfig | undefined, name: string): void {
+  const entry = config?.hosts.find((host) => host.name === name);
+  const roles = entry?.roles.filter((role) => role === 'control-plane' || role === 'etcd') ?? [];
+  if (roles.length === 0) return;
+  throw invalidInput(
+    `The config lists ${name} for ${listOf(roles)}, and nodejoin adds only workers: a failed join there can cost the cluster its quorum.`,
+    {
+      code: 'not-a-worker',
+      remedy: 'Take it out of those groups, or take an etcd snapshot and add it with kk itself.',
+      file: config?.path,
+      line: entry?.line,
+    },
+  );
+}
+
+/** A kubelet goes on joining after its run was cut off. A plan made in the middle of that would be out of date at once. */
+async function onceAtRest(session: OpenSession, observed: Observed): Promise<Observed> {
+  const { spec, facts } = observed;
+  const { credentials, kubeletRunning } = known(facts.membership) ?? {};
+  if (!credentials || !kubeletRunning) return observed;
+  if (assessStanding(spec, facts, session.cluster).state !== 'half-joined') return observed;
+  await untilRegistered(session.api, spec.name, registrationMs, session.run.stop);
+  await session.refreshNodes();
+  return { spec, facts: await session.facts(spec.name, { fresh: true }) };
+}
+
+/** Gives the host the stage that its state calls for. */
+async function sortHost({ session, policy }: Job, host: HostRun, { spec, facts }: Observed): Promise<void> {
+  const standing = assessStanding(spec, facts, session.cluster);
+  const { state } = standing;
+  host.state = state;
+  if (state === 'member' || state === 'held' || state === 'foreign') host.accept(decideOn([standing], policy));
+  else refuseOtherRoles(session.config, host.name);
+  if (host.halted) return;
+
+  const system = known(facts.system);
+  const reference = await referenceFor(session, system && { arch: system.arch, osImage: system.osName });
+  const why = session.playbook.reference ? 'named by the playbook' : 'the Ready node most like it';
+  host.inferred?.push(`reference ${reference.node.name}: ${why}`);
+  const joiner = { spec, facts, state, reference };
+  if (state === 'member') return host.advance({ at: 'joined', joiner });
+  if (state !== 'held') return host.advance({ at: 'new', joiner });
+
+  const heir = await withInheritance(session.api, host, joiner);
+  const isUnheld = session.node(host.name)?.hold === 'taint-only';
+  if (isUnheld) host.will(holdAction(heir.spec));
+  host.advance({ at: isUnheld ? 'unheld' : 'registered', joiner: heir });
+}
+
+/** Finishing takes the engine that began the join, so a missing kk shows here, before anything is changed. */
+async function engineToRerun(
+  { hold, unschedulable }: Partial<ClusterNode>,
+  engines: EngineSource,
+): Promise<Engine | undefined> {
+  if (hold !== 'taint-only' && (typeof hold !== 'object' || hold.stage !== 'joining')) return undefined;
+  const engine = await engines(hold === 'taint-only' ? undefined : hold.engine);
+  // Whoever uncordons a held Node overrules the hold.
+  const isDue = hold === 'taint-only' || (!hold.engineDone && unschedulable);
+  return isDue && engine.worksAfterRegistration ? engine : undefined;
+}
+
+async function planHeld(job: Job): Promise<void> {
+  const held = at('unheld', 'registered')(job);
+  const engines = await mapBounded(held, ({ name }) => engineToRerun(job.session.node(name) ?? {}, job.engines));
+  const finish = { id: 'join', summary: 'Finish the join that an earlier run began' };
+  for (const [engine, hosts] of groupBy(held, (host) => engines[held.indexOf(host)])) {
+    if (engine) await planReruns(job, engine, hosts);
+    else for (const host of hosts) host.will({ ...finish, step: { kind: 'finish-join' } });
+  }
+}
+
+/** From the config's entry to the last hook. */
+async function planRest({ session, options, state, hosts }: Job): Promise<void> {
+  const { config } = session;
+  const going = at('new', 'unheld', 'held', 'registered', 'joined')({ hosts });
+  const edit = editedConfig(
+    session,
+    going.flatMap(({ stage }) => stage.joiner ?? []),
+  );
+  state.configDiff = config && edit && configDiff(config, edit.config);
+  for (const host of going) {
+    const [node, address] = [session.node(host.name), host.stage.joiner?.spec.internalAddress];
+    if (config && edit?.names.includes(host.name))
+      host.will({
+        id: 'edit-config',
+        summary: `Add it to ${config.path}`,
+        step: { kind: 'add-entry', path: config.path },
+      });
+    const playbook = await playbookOf(
+      host.stage.at === 'new' ? undefined : node,
+      session.playbook,
+      options,
+      state.notes,
+    );
+    const hooks = (point: HookPoint): PlannedAction[] => hookActions(playbook, point, address);
+    host.playbook = playbook;
+    if (host.stage.at !== 'joined') {
+      host.will(...hooks('after-join'), releaseAction, ...hooks('after-release'), ...hooks('on-failure'));
+      for (const { summary } of hooks('on-failure')) state.notes.add(`For a host that fails: ${summary}`);
+      continue;
+    }
+    if (options.label ?? options.taint)
+      state.notes.add('--label and --taint are not applied to a node that is already a member; use kubectl for that.');
+    if (node?.unschedulable) host.tell(nodeCordoned(host.name));
+    if (node?.afterRelease) host.will(...hooks('after-release'));
+  }
+}
+
+/** Observes, judges and plans. It changes nothing. */
+export const planJoins: Phase = {
+  title: 'Checking',
+  hosts: everyHost,
+  async run(job, { hosts, each }) {
+    const { session, options, state, engines } = job;
+    // These are nearly always needed, so they are read while the hosts are.
+    void Promise.allSettled([
+      referenceFor(session, undefined),
+      session.facts(session.controlPlane.name, { only: controlPlaneFacts }),
+      hosts.some(({ name }) => !session.node(name)) && engines(),
+    ]);
+    const seen = new Map<HostRun, Observed>();
+    await each(async (host) => seen.set(host, await onceAtRest(session, await observe(session, options, host))));
+    for (const [host, observed] of seen) await sortHost(job, host, observed);
+
+    state.foreseen = { findings: [], skipped: [] };
+    const newHosts = at('new')(job);
+    if (newHosts.length > 0) await planNew(job, await engines(), newHosts);
+    await planHeld(job);
+    await planRest(job);
+  },
+};

@@ -1,0 +1,187 @@
+// What `remove` will do to each host, and what that costs.
+import { describeMarks, operatorMarks } from '../../cluster/operator-marks.js';
+import { readState, type UnfinishedRemoval } from '../../expansion/state.js';
+import { configDiff } from '../../kubekey-config/diff.js';
+import { removeHosts } from '../../kubekey-config/remove.js';
+import type { ClusterNode } from '../../model/cluster.js';
+import { explained, NodejoinError } from '../../model/errors.js';
+import { need } from '../../model/fact.js';
+import type { KubeKeyConfig } from '../../model/kubekey.js';
+import { problemOf, type Problem } from '../../model/problem.js';
+import { fullName } from '../../placement/pods.js';
+import { hostState } from '../../plan/host-state.js';
+import type { NodeStep, PlannedAction } from '../../plan/plan.js';
+import { decide } from '../../plan/policy.js';
+import { judgeRemoval } from '../../plan/removal.js';
+import { costsOf, type Cost } from '../../removal/cost.js';
+import { readDisks, unseenDisks } from '../../removal/disks.js';
+import { judgeCost } from '../../removal/judge-cost.js';
+import { readWorkloads } from '../../removal/workloads.js';
+import { addressOf } from '../../util/ip.js';
+import { listOf } from '../../util/text.js';
+import { at, type HostAt, type HostRun } from '../host-run.js';
+import { everyHost, type Job } from '../job.js';
+import { observe } from '../observe.js';
+import type { Phase } from '../runner.js';
+import { noteWayBack } from '../way-back.js';
+import { judgeCleaning } from './clean.js';
+
+type Leaving = HostAt<'to-remove'>;
+
+const isListed = (config: KubeKeyConfig | undefined, name: string): boolean =>
+  config?.hosts.some((host) => host.name === name) ?? false;
+
+/** For a host that is left as it is because of others in the same command. */
+export function leaveOut(host: HostRun, because: string[]): void {
+  host.halt(
+    'blocked',
+    problemOf('removal-stopped', {
+      summary: `${host.name} was not removed, since ${listOf(because)} could not be.`,
+      remedy: `Mend that and run the same command again, or leave ${listOf(because)} out.`,
+    }),
+  );
+}
+
+const stranger = (name: string): Problem =>
+  problemOf('node-unknown', {
+    summary: `${name} is neither a Node nor in the config.`,
+    // Only `clean` touches a host that is nobody's here.
+    remedy: `To remove what an earlier join left on it, run "nodejoin clean ${name}".`,
+  });
+
+function recordOf(name: string, node: ClusterNode | undefined, machine: string | undefined): UnfinishedRemoval {
+  return {
+    name,
+    machine,
+    ...(node ? { addresses: node.addresses, ...operatorMarks(node) } : { labels: {}, taints: [] }),
+  };
+}
+
+function offerUnreachable(thrown: unknown): never {
+  const error = explained(thrown);
+  if (error.outcome === 'invalid' || error.outcome === 'interrupted') throw error;
+  throw new NodejoinError(error.message, {
+    ...error,
+    remedy: `${error.remedy} If the host is gone for good, use --unreachable.`,
+  });
+}
+
+/** Halts a host that may not be removed, whatever runs on it. */
+async function examine({ session, options }: Job, host: HostRun, unfinished?: UnfinishedRemoval): Promise<void> {
+  const { name } = host;
+  const node = session.node(name);
+  host.reset();
+  if (!node && !isListed(session.config, name) && !unfinished) return host.tell(stranger(name));
+  const earlier = node ? undefined : unfinished;
+  if (earlier?.addresses) session.formerAddresses.set(name, earlier.addresses);
+  const observed =
+    options.unreachable || earlier?.isClean ? undefined : await observe(session, options, host).catch(offerUnreachable);
+  const machine = observed && {
+    ...hostState(observed.spec, observed.facts, session.cluster),
+    id: need(observed.facts.system).machineId,
+    addresses: need(observed.facts.network).links.flatMap((link) => link.addresses.map(addressOf)),
+  };
+  const roles = session.config?.hosts.find((entry) => entry.name === name)?.roles ?? [];
+  const problems = judgeRemoval({ name, node, roles, machine, formerMachine: earlier?.machine });
+  host.state = machine?.state ?? 'unknown';
+  host.plan.preconditions.node = node?.uid;
+  host.tell(...problems);
+  if (problems.some(({ severity }) => severity === 'error')) return host.halt('blocked');
+  const record = earlier ?? recordOf(name, node, machine?.id || undefined);
+  host.advance({ at: 'to-remove', removal: { observed, record, disks: unseenDisks } });
+}
+
+async function weigh({ session, options, operator, policy }: Job, hosts: Leaving[]): Promise<void> {
+  const leavers = hosts.flatMap((host) => {
+    const node = session.node(host.name);
+    return node ? { host, node, removal: host.stage.removal } : [];
+  });
+  if (leavers.length === 0) return;
+  const workloads = await readWorkloads(session);
+  for (const { node, removal } of leavers)
+    if (removal.observed) removal.disks = await readDisks(session, node.name, workloads);
+  const costs = costsOf(
+    leavers.map(({ node, removal: { disks } }) => ({ node, disks })),
+    session.cluster.nodes,
+    workloads,
+  );
+  // --yes agrees to a removal, not to a loss of data that its giver never saw listed.
+  const localData = options.deleteLocalData ?? (!options.yes && operator.ask !== undefined);
+  for (const { host, node, removal } of leavers) {
+    removal.cost = costs.get(node.name) as Cost;
+    const problems = judgeCost(node, removal.cost, { localData, volumes: options.deleteVolumes ?? false });
+    host.accept({ ...decide(problems, policy), skipped: [] });
+  }
+}
+
+function drainAction({ evicted, scratch, volumes }: Cost): PlannedAction {
+  const items = [
+    ...evicted.map((pod) => `evict ${fullName(pod)}`),
+    ...scratch.map(({ description }) => `lose ${description}`),
+    ...volumes.map(({ description }) => `leave behind ${description}`),
+  ];
+  // Pods come and go while the operator reads. Consent is about what is lost with them.
+  const losses = [...scratch, ...volumes].map(({ key }) => key);
+  return { id: 'drain', summary: 'Drain the Node', items, step: { kind: 'drain', losses } };
+}
+
+function actionsOf({ session: { cluster, config }, policy }: Job, { name, stage }: Leaving): PlannedAction[] {
+  const { observed, record, cost } = stage.removal;
+  const node = cluster.nodes.find((other) => other.name === name);
+  const membership = observed && need(observed.facts.membership);
+  const hasKubelet = membership && (node ?? membership.credentials ?? membership.kubeletRunning);
+  const hasLeftovers = observed && (hasKubelet || judgeCleaning(observed, cluster, policy).actions[0]);
+  const marks = { labels: record.labels, taints: record.taints };
+  const action = (isNeeded: unknown, id: string, summary: string, step: NodeStep, items?: string[]): PlannedAction[] =>
+    isNeeded ? [{ id, summary, items, step }] : [];
+  return [
+    action(node && !node.unschedulable, 'cordon', 'Cordon the Node', { kind: 'cordon' }),
+    cost ? drainAction(cost) : [],
+    action(hasKubelet, 'stop-kubelet', 'Stop the kubelet, so that it cannot register again', { kind: 'stop-kubelet' }),
+    action(
+      node,
+      'delete-node',
+      'Delete the Node',
+      { kind: 'delete-own-node', marks },
+      describeMarks(marks).map((mark) => `with the ${mark}`),
+    ),
+    action(hasLeftovers, 'clean-leftovers', 'Remove what Kubernetes and the CNI left, keeping a backup', {
+      kind: 'clean-rest',
+    }),
+    action(observed, 'remove-credentials', "Destroy this cluster's credentials on the host, and in its backups", {
+      kind: 'remove-credentials',
+    }),
+    action(isListed(config, name), 'edit-config', `Take it out of ${config?.path}`, {
+      kind: 'remove-entry',
+      path: config?.path ?? '',
+    }),
+  ].flat();
+}
+
+/** Observes, judges and plans. If any host is blocked, none is removed. */
+export const planRemovals: Phase = {
+  title: 'Checking',
+  hosts: everyHost,
+  async run(job, { hosts, each }) {
+    const { session, options, state } = job;
+    const { removals } = await readState(session.api);
+    await each((host) =>
+      examine(
+        job,
+        host,
+        removals.find(({ name }) => name === host.name),
+      ),
+    );
+    const leaving = at('to-remove')(job);
+    await weigh(job, leaving);
+
+    const stopped = hosts.filter(({ halted }) => halted).map(({ name }) => name);
+    state.configDiff = undefined;
+    if (stopped.length > 0 && !options.check) return at('to-remove')(job).forEach((host) => leaveOut(host, stopped));
+    for (const host of leaving) host.will(...actionsOf(job, host));
+    const { config } = session;
+    const listed = leaving.map(({ name }) => name).filter((name) => isListed(config, name));
+    if (config && listed.length > 0) state.configDiff = configDiff(config, removeHosts(config, listed));
+    if (options.check) for (const { stage } of leaving) noteWayBack(state.notes, config, stage.removal.record);
+  },
+};

@@ -1,0 +1,92 @@
+import { heldTaint, isHeldInFull } from '../../cluster/hold-marks.js';
+import { dropHold, releaseHold } from '../../cluster/hold.js';
+import { operatorMarks } from '../../cluster/operator-marks.js';
+import { freeKubelet } from '../../engines/kubelet-hold.js';
+import type { ClusterNode } from '../../model/cluster.js';
+import { NodejoinError } from '../../model/errors.js';
+import { problemOf, type Problem } from '../../model/problem.js';
+import { withoutFix } from '../../model/report.js';
+import { nodeCordoned, obstacleToRelease } from '../../plan/release.js';
+import { at, type HostAt, type HostRun } from '../host-run.js';
+import type { Phase } from '../runner.js';
+import type { OpenSession } from '../session.js';
+import { holdAgain } from './hold.js';
+import { haltDeleted } from './probe.js';
+
+const holdOverridden = (name: string): Problem =>
+  problemOf('hold-overridden', {
+    summary: `Somebody uncordoned ${name} while it was held, so nodejoin no longer holds it.`,
+    evidence: 'The Node had the nodejoin/hold annotation, but was schedulable.',
+    remedy: `If its probes fail, cordon it: nodejoin verify ${name} --cordon`,
+  });
+
+const isOverridden = (node: ClusterNode | undefined): boolean => typeof node?.hold === 'object' && !node.unschedulable;
+
+/** Whoever uncordons a held Node overrules the hold. */
+export const dropOverriddenHolds: Phase = {
+  title: 'Dropping the hold of',
+  isQuiet: true,
+  hosts: (job) => at('joined')(job).filter(({ name }) => isOverridden(job.session.node(name))),
+  run: ({ session }, { each }) =>
+    each(async (host) => {
+      host.state = 'held';
+      await freeKubelet(await session.shell(host.name));
+      session.remember(await dropHold(session.api, session.node(host.name) as ClusterNode));
+      if (session.node(host.name)?.hold) return;
+      host.settle('release', { status: 'done', summary: 'Dropped the hold, since somebody had uncordoned the Node' });
+      host.tell(holdOverridden(host.name));
+    }),
+};
+
+async function release(session: OpenSession, host: HostRun, node: ClusterNode): Promise<void> {
+  const { api, run } = session;
+  const { hooks, source } = host.playbook ?? session.playbook;
+  // A run that has been stopped, or has lost its lock, releases nothing.
+  run.stop.throwIfAborted();
+  // First, since no later run would look for the drop-in on a released node.
+  await freeKubelet(await session.shell(node.name));
+  run.stop.throwIfAborted();
+  const released = await releaseHold(api, node, hooks['after-release'][0] && source);
+  session.remember(released);
+  if (!released || released.hold) {
+    throw new NodejoinError(`The Node ${node.name} or its hold changed while it was being released.`, {
+      code: 'release-withheld',
+      outcome: 'unverified',
+      remedy: `Run "nodejoin add ${node.name}".`,
+    });
+  }
+  host.settle('release', { status: 'done', summary: 'Released the Node: it now takes workloads' });
+  host.state = 'member';
+}
+
+async function conclude(session: OpenSession, host: HostAt<'probed'>): Promise<void> {
+  const { node, proof } = host.stage;
+  const now = session.node(node.name);
+  if (!now) return haltDeleted(host);
+  if (typeof node.hold === 'object' && now.uid !== node.uid && !isHeldInFull(now)) {
+    const { labels, taints } = operatorMarks(node);
+    const held = node.taints.filter(({ key }) => key === heldTaint.key);
+    await holdAgain(session, host, { hold: { ...node.hold, stage: 'joining' }, labels, taints: [...taints, ...held] });
+  }
+
+  host.findings.unshift(...proof.problems.map(withoutFix));
+  const hasError = proof.problems.some(({ severity }) => severity === 'error');
+  const current = now.uid === node.uid ? node : (session.node(node.name) ?? now);
+  const obstacle = current.hold ? obstacleToRelease(current, proof) : hasError && 'diagnosed';
+  const isSaid = host.findings.some(({ id }) => id === 'node-cordoned');
+  if (!now.hold && now.unschedulable && !isSaid) host.tell(nodeCordoned(node.name));
+  if (typeof obstacle === 'object') host.findings.unshift(withoutFix(obstacle));
+  if (obstacle) return host.halt('unverified');
+  if (current.hold && host.due('release')[0]) await release(session, host, current);
+  host.advance({ at: session.node(node.name)?.afterRelease ? 'released' : 'done' });
+}
+
+/** Releases the held nodes that have passed all that their hold asks. */
+export const releaseNodes: Phase<HostAt<'probed'>> = {
+  title: 'Judging the proof of',
+  isQuiet: true,
+  // What the probes found is told in any case. The release itself heeds a Ctrl-C.
+  outlastsStop: true,
+  hosts: at('probed'),
+  run: ({ session }, { each }) => each((host) => conclude(session, host)),
+};

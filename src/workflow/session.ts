@@ -1,0 +1,120 @@
+import { resolve } from 'node:path';
+import { reachCluster } from '../cluster/access.js';
+import { lockFile } from '../cluster/file-lock.js';
+import { thisHolder } from '../cluster/holder.js';
+import { notedTokens, revokeTokens, tokenNotesOf } from '../cluster/join-tokens.js';
+import { takeLease } from '../cluster/lease.js';
+import { readNodes } from '../cluster/nodes.js';
+import { isKnownCni } from '../cni/profiles.js';
+import { readKubeKeyConfig } from '../kubekey-config/file.js';
+import type { ClusterNode } from '../model/cluster.js';
+import { readingHalf } from '../model/kube-api.js';
+import type { Session } from '../model/session.js';
+import type { Shell } from '../model/shell.js';
+import { createConnections, type Connections } from '../ssh/connections.js';
+import { createFactStore } from './fact-store.js';
+import type { Invocation } from './job.js';
+import { chooseLogin, type ChosenLogin } from './logins.js';
+import { readFacts } from './read-facts.js';
+import type { Workspace } from './workspace.js';
+
+/** A session as commands see it. */
+export interface OpenSession extends Session, Workspace {
+  connections: Connections;
+  loginOf(name: string): Promise<ChosenLogin>;
+  /** The addresses of Nodes that `remove` has deleted, for the login that finishes the job. */
+  formerAddresses: Map<string, string[]>;
+  node(name: string): ClusterNode | undefined;
+  refreshNodes(): Promise<void>;
+  /** Puts a Node that was just written into the snapshot. */
+  remember(node: ClusterNode | undefined): void;
+  /** Takes the cluster's Lease and the config's lock until the command ends, then reads both again. Once is enough. */
+  lock(): Promise<void>;
+}
+
+/** `named` are the hosts of the command line, to which its login flags apply. */
+export async function openSession(
+  { options, run, state, runner, operator, abort }: Invocation,
+  workspace: Workspace,
+  named: string[] = [],
+): Promise<OpenSession> {
+  const connections = createConnections({
+    prompt: operator.ask,
+    onNewHostKey: (notice) => operator.say(notice),
+    log: (line) => run.log(line),
+  });
+  let apiRequests = (): number => 0;
+  runner.defer(() => {
+    run.log(`round trips: ${connections.roundTrips()} commands, ${apiRequests()} API requests`);
+    return connections.close();
+  });
+
+  let nodeOf: (name: string) => ClusterNode | undefined = () => undefined;
+  const logins = new Map<string, Promise<ChosenLogin>>();
+  const formerAddresses = new Map<string, string[]>();
+  function loginOf(name: string): Promise<ChosenLogin> {
+    const flags = named.includes(name) ? options : undefined;
+    const login =
+      logins.get(name) ??
+      chooseLogin(name, workspace, { flags, node: nodeOf(name), formerAddresses: formerAddresses.get(name) });
+    logins.set(name, login);
+    return login;
+  }
+  const shell = async (name: string): Promise<Shell> => connections.open(name, (await loginOf(name)).login);
+
+  const kubeconfig = options.kubeconfig ?? workspace.inventory?.cluster.kubeconfig;
+  const controlPlaneNames =
+    workspace.config?.groups['control-plane'] ?? workspace.inventory?.cluster.controlPlane ?? [];
+  const { now, proxiedRequests, ...access } = await runner.step('Reading the cluster', () =>
+    reachCluster(controlPlaneNames, shell, kubeconfig && resolve(kubeconfig)),
+  );
+  apiRequests = proxiedRequests;
+  const { cluster, controlPlane } = access;
+  const through = kubeconfig ? `with ${kubeconfig}` : `through kubectl on ${controlPlane.name}`;
+  state.notes.add(
+    `Kubernetes ${cluster.version} with ${isKnownCni(cluster.cni) ? cluster.cni.name : 'a CNI that nodejoin does not know'}, read ${through}.`,
+  );
+
+  const store = createFactStore(async (name, names) => readFacts(await shell(name), session.cluster, names));
+  let locked: Promise<void> | undefined;
+
+  async function lock(): Promise<void> {
+    const holder = thisHolder(run.id);
+    // Read first: should this run stall and lose the lock, its successor's tokens are not among these.
+    const abandonedTokens = await notedTokens(tokenNotesOf(session));
+    runner.defer(await takeLease(session.api, { holder, now, onLost: abort }));
+    if (session.config) {
+      runner.defer(lockFile(session.config.path, holder));
+      // The run that held the lock a moment ago may have changed all that was read.
+      session.config = await readKubeKeyConfig(session.config.path, session.config.kkConfigPath);
+    }
+    state.tell(...(await revokeTokens(session, abandonedTokens)));
+    store.forget();
+    await session.refreshNodes();
+  }
+
+  const session: OpenSession = {
+    ...workspace,
+    ...access,
+    api: options.check ? readingHalf(access.api) : access.api,
+    run,
+    connections,
+    shell,
+    loginOf,
+    formerAddresses,
+    node: (name) => session.cluster.nodes.find((node) => node.name === name),
+    facts: store.facts,
+    async refreshNodes() {
+      const nodes = await readNodes(session.api);
+      session.cluster = { ...session.cluster, nodes };
+    },
+    remember(node) {
+      if (!node) return;
+      const others = session.cluster.nodes.filter(({ name }) => name !== node.name);
+      session.cluster = { ...session.cluster, nodes: [...others, node] };
+    },
+    lock: () => (locked ??= lock()),
+  };
+  nodeOf = (name) => session.node(name);
+  return session;
+}
