@@ -56,4 +56,19 @@ export default defineConfig(
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
     },
   },
+  {
+    files: ['src/**/*.ts'],
+    // These conclude only from what they find.
+    ignores: ['src/verify/diagnosis/**', 'src/cni/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector:
+            "LogicalExpression[operator=/^(\\?\\?|\\|\\|)$/]:has(CallExpression[callee.name='known']):matches([right.elements.length=0], [right.type='ObjectExpression'], [right.raw='false'])",
+          message: 'An unknown fact is not empty or false. Use need(), or say what is done without it.',
+        },
+      ],
+    },
+  },
 );

@@ -134,7 +134,7 @@ function leftToOperator({ spec, facts }: ObservedHost, cluster: ClusterSnapshot,
 }
 
 /** Facts that are missing could hide a live kubelet or a mounted volume, so nothing lifts this. */
-function unreadable(id: FindingId, name: string, reason: string): Problem {
+export function unreadable(id: FindingId, name: string, reason: string): Problem {
   return problemOf(id, {
     unwaivable: true,
     summary: `Could not tell whether ${name} is safe to clean and join.`,

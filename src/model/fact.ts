@@ -9,6 +9,24 @@ export function need<T>(fact: Fact<T>): T {
   return fact.value;
 }
 
+let doubts: string[] | undefined;
+
+/** For evidence, and for what counts only when it is seen. An alarm that rests on an absence takes `need`. */
 export function known<T>(fact: Fact<T> | undefined): T | undefined {
+  if (fact && 'unknown' in fact) doubts?.push(fact.unknown);
   return fact && 'value' in fact ? fact.value : undefined;
+}
+
+/** Runs a synchronous check. `doubt` is the reason of an unknown fact that it stopped at, or did without. */
+export function withDoubt<T>(check: () => T): { result?: T; doubt?: string } {
+  const outer = doubts;
+  doubts = [];
+  try {
+    return { result: check(), doubt: doubts[0] };
+  } catch (error) {
+    if (error instanceof UnknownFact) return { doubt: error.message };
+    throw error;
+  } finally {
+    doubts = outer;
+  }
 }

@@ -20,7 +20,8 @@ export interface Intentions {
 
 export function hostChanges({ spec, facts }: Candidate, intentions: Intentions): HostChange[] {
   const system = known(facts.system);
-  const firewalls = firewallsOn(facts).filter((name) => intentions.firewalls.includes(name));
+  // The engine stops them all the same, so the plan names those that could not be ruled out.
+  const firewalls = intentions.firewalls.filter((name) => !known(facts.units) || firewallsOn(facts).includes(name));
   const changes: HostChange[] = [];
   if (intentions.renames && system?.hostname !== spec.name) {
     changes.push({

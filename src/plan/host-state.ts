@@ -1,5 +1,5 @@
 import { describeMarks, operatorMarks, type Marks } from '../cluster/operator-marks.js';
-import { unknownStateProblem } from '../leftovers/judge.js';
+import { unknownStateProblem, unreadable } from '../leftovers/judge.js';
 import { dataAtRisk } from '../leftovers/refusals.js';
 import type { ClusterNode, ClusterSnapshot } from '../model/cluster.js';
 import { known } from '../model/fact.js';
@@ -8,8 +8,8 @@ import type { HostSpec } from '../model/hosts.js';
 import type { MembershipFacts } from '../model/leftovers.js';
 import { problemOf, type Problem } from '../model/problem.js';
 import type { HostState } from '../model/report.js';
+import { nodeLink } from '../rules/host/node-link.js';
 import { fingerprintsOf } from '../util/certificates.js';
-import { addressOf } from '../util/ip.js';
 
 export interface Standing {
   state: HostState;
@@ -24,7 +24,7 @@ interface Machine {
   id: string | undefined;
   uuid: string | undefined;
   hostname: string | undefined;
-  addresses: string[];
+  network: HostFacts['network'];
   membership: MembershipFacts;
 }
 
@@ -33,14 +33,14 @@ export function hostState(spec: HostSpec, facts: HostFacts, cluster: ClusterSnap
   const membership = known(facts.membership);
   if (!membership) return { state: 'unknown', problems: [unknownStateProblem({ spec, facts }, cluster)] };
 
-  const links = known(facts.network)?.links ?? [];
+  const system = known(facts.system);
   const machine: Machine = {
     spec,
     membership,
-    id: known(facts.system)?.machineId,
-    uuid: known(facts.system)?.productUuid?.toLowerCase(),
-    hostname: known(facts.system)?.hostname.toLowerCase(),
-    addresses: [spec.internalAddress, ...links.flatMap((link) => link.addresses.map(addressOf))],
+    id: system?.machineId,
+    uuid: system?.productUuid?.toLowerCase(),
+    hostname: system?.hostname.toLowerCase(),
+    network: facts.network,
   };
   const { credentials, kubeletRunning } = membership;
   const ourAuthority = fingerprintsOf(cluster.caCertificate).some((ca) => membership.authorities.includes(ca));
@@ -51,6 +51,9 @@ export function hostState(spec: HostSpec, facts: HostFacts, cluster: ClusterSnap
 
   const foreign = [...dataAtRisk(spec.name, membership), ...otherCluster(machine, ourAuthority, cluster)];
   if (foreign.length > 0) return { state: 'foreign', problems: foreign };
+  // Without its ids, a Node that is held for it would pass for a stranger's, and a stranger's machine for it.
+  if ('unknown' in facts.system)
+    return { state: 'unknown', problems: [unreadable('leftovers-unreadable', spec.name, facts.system.unknown)] };
 
   const rivals = cluster.nodes.filter(
     (node) => node === own || node.name === spec.name || node.addresses.includes(spec.internalAddress),
@@ -78,8 +81,8 @@ function isSameMachine(machine: Machine, node: ClusterNode): boolean {
   return Boolean(machine.id) && node.machineId === machine.id && sharesAddress(machine, node);
 }
 
-function sharesAddress(machine: Machine, node: ClusterNode): boolean {
-  return node.addresses.some((address) => machine.addresses.includes(address));
+function sharesAddress({ spec, network }: Machine, node: ClusterNode): boolean {
+  return node.addresses.some((address) => address === spec.internalAddress || nodeLink(known(network), address));
 }
 
 function describe(node: ClusterNode): string {
@@ -104,6 +107,8 @@ function registered(machine: Machine, node: ClusterNode): Standing {
   });
 
   if (node.addresses.length > 0 && !sharesAddress(machine, node)) {
+    if ('unknown' in machine.network)
+      return { state: 'member', node, problems: [unreadable('leftovers-unreadable', name, machine.network.unknown)] };
     return refused(
       `${name} has the identity of Node ${node.name}, which is at another address.`,
       `If it is a clone, stop its kubelet and delete /etc/kubernetes/kubelet.conf on it. If ${node.name} has moved, remove that Node first.`,

@@ -57,6 +57,10 @@ export function explain(
       result: { ...result, detail: `${result.detail}; ${lasting.end.name} has the rule ${lasting.rule}` },
     };
   }
-  const detail = drops.find(({ passing }) => passing)?.passing;
+  const own = factsOf(host)?.firewall;
+  const doubt = traits.stopsFirewall && own && 'unknown' in own ? own.unknown : undefined;
+  const detail =
+    drops.find(({ passing }) => passing)?.passing ??
+    (doubt && `it is blocked, perhaps by a firewall on ${host.name} that ${traits.label} will stop (${doubt})`);
   return detail ? { ...failure, result: { status: 'untested', detail } } : failure;
 }

@@ -1,6 +1,6 @@
 import type { FindingId } from '../findings/catalogue.js';
 import type { Severity } from '../findings/entry.js';
-import { UnknownFact } from '../model/fact.js';
+import { withDoubt } from '../model/fact.js';
 import type { HostContext } from '../model/plan.js';
 import { type Assessment, problemOf, type ProblemDetails } from '../model/problem.js';
 
@@ -13,20 +13,18 @@ export type Rules<Context = HostContext> = Partial<Record<FindingId, Rule<Contex
 export function judge<Context>(groups: Rules<Context>[], context: Context): Assessment {
   const assessment: Assessment = { problems: [], skipped: [] };
   for (const [id, rule] of groups.flatMap((rules) => Object.entries(rules) as [FindingId, Rule<Context>][])) {
-    try {
-      const details = rule(context);
-      if (details) assessment.problems.push(problemOf(id, details));
-    } catch (error) {
-      if (!(error instanceof UnknownFact)) throw error;
-      assessment.skipped.push({ id, reason: error.message });
-    }
+    const { result, doubt } = withDoubt(() => rule(context));
+    const problem = result && problemOf(id, result);
+    if (problem) assessment.problems.push(problem);
+    // Short of an error, the fact that is missing could have shown something worse.
+    if (doubt !== undefined && problem?.severity !== 'error') assessment.skipped.push({ id, reason: doubt });
   }
   return assessment;
 }
 
-/** What healthy nodes live with cannot be what stops a join. */
+/** What healthy nodes live with cannot be what stops a join, so an error takes knowing that they do not. */
 export function errorUnlessShared(shared: boolean | undefined): Severity {
-  return shared ? 'warning' : 'error';
+  return shared === false ? 'error' : 'warning';
 }
 
 /** Evidence that shows the new host beside its reference node. */

@@ -78,6 +78,16 @@ describe(`${runtime} on a new host`, () => {
     },
   );
 
+  it.runIf(profile === 'current')("keeps a skipped version while it gets the peers' cgroup driver", async () => {
+    await fault('runtime-version-mismatch', 'host-d');
+    await fault('cgroup-driver-mismatch', 'host-d');
+    const version = await runningVersion('host-d');
+    const result = await addDirectly('host-d', '--skip', 'runtime-version-mismatch');
+    expectOk(result);
+    expect(noteOf(result, 0)).toContain(`Restart ${runtime} with the cgroupfs cgroup driver`);
+    expect(await runningVersion('host-d')).toBe(version);
+  });
+
   it.runIf(profile === 'current')("is left alone while it holds an operator's container", async () => {
     await fault('runtime-version-mismatch', 'host-d');
     const create = {

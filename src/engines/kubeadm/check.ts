@@ -3,7 +3,7 @@ import { basename } from 'node:path/posix';
 import { programCopies } from '../../host/runtime/layout.js';
 import type { EngineCheck, Joiner } from '../../model/engine.js';
 import { messageOf } from '../../model/errors.js';
-import { known } from '../../model/fact.js';
+import { known, need } from '../../model/fact.js';
 import { problemOf, type Problem, type Assessment } from '../../model/problem.js';
 import type { Session } from '../../model/session.js';
 import { obstaclesOn } from '../../transfer/runnable.js';
@@ -101,6 +101,10 @@ async function judgePrograms(
 
 async function assess(session: Session, references: References, joiner: Joiner): Promise<Problem[]> {
   try {
+    // The join copies these, and would leave out what it could not read.
+    for (const name of ['system', 'runtime', 'sysctl', 'hostsFile'] as const)
+      need<unknown>(joiner.reference.facts[name]);
+    need(joiner.facts.runtime);
     const blueprint = await references.blueprint(joiner.reference);
     const unfit = judgeReference(joiner, blueprint);
     return unfit.length > 0 ? unfit : await judgePrograms(session, references, joiner, blueprint);

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Joiner } from '../../model/engine.js';
 import { NodejoinError } from '../../model/errors.js';
-import { known } from '../../model/fact.js';
+import { need } from '../../model/fact.js';
 import type { Peer } from '../../model/plan.js';
 import { problemOf, type Problem } from '../../model/problem.js';
 import type { Session } from '../../model/session.js';
@@ -21,7 +21,9 @@ const haproxyStartMs = 60_000;
 /** Empty where the name is in DNS, or is an address. */
 function addressesOn({ facts }: Peer, name: string): string[] {
   return unique(
-    (known(facts.hostsFile) ?? []).filter(({ names }) => names.includes(name)).map(({ address }) => address),
+    need(facts.hostsFile)
+      .filter(({ names }) => names.includes(name))
+      .map(({ address }) => address),
   );
 }
 

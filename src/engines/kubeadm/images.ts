@@ -41,8 +41,9 @@ function hopelessRegistries({ facts, reference }: Joiner): string[] {
   const detour = [runtime?.docker?.mirrors, runtime?.containerd?.mirrors, known(reference.facts.proxies)].some(
     (list) => list?.length,
   );
-  const theirNames = (known(reference.facts.hostsFile) ?? []).flatMap(({ names }) => names);
-  return Object.entries(known(facts.images)?.registries ?? {})
+  const theirNames = known(reference.facts.hostsFile)?.flatMap(({ names }) => names);
+  if (!theirNames || 'unknown' in facts.images) return [];
+  return Object.entries(facts.images.value.registries)
     .filter(([name, state]) => state === 'unreachable' && !detour && !theirNames.includes(name.replace(/:\d+$/, '')))
     .map(([name]) => name);
 }

@@ -33,10 +33,11 @@ export function selinuxToSet({ facts, reference }: Joiner): string | undefined {
 /** What the reference's administrator set, where this host's has not set anything. */
 export function sysctlsFor({ facts, reference }: Joiner): string[] {
   const [own, theirs] = [known(facts.sysctl), known(reference.facts.sysctl)];
+  if (!own || !theirs) return [];
   const setHere = (file = ''): boolean => file.startsWith('/etc/') && !file.endsWith('nodejoin-peers.conf');
-  return Object.entries(theirs?.atBoot ?? {})
+  return Object.entries(theirs.atBoot)
     .filter(([key]) => sharedSysctls.test(key) && !unsharedSysctls.test(key))
-    .filter(([key]) => theirs?.bootFiles[key]?.startsWith('/etc/') && !setHere(own?.bootFiles[key]))
+    .filter(([key]) => theirs.bootFiles[key]?.startsWith('/etc/') && !setHere(own.bootFiles[key]))
     .map(([key, value]) => `${key} = ${value}`);
 }
 

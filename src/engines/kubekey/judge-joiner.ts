@@ -93,7 +93,7 @@ function judgeReplacement(
   const banner = name && banners[name];
   if (!name || !banner || !version || !sameVersion(banner, version)) return [];
   if (banner.includes(name === 'docker' ? `version ${version},` : ` v${version} `)) return [];
-  const inUse = known(facts.runtime)?.[name]?.operatorData ?? [];
+  const inUse = known(facts.runtime)?.[name]?.operatorData ?? [`what cannot be listed`];
   return [
     problemOf('kk-replaces-runtime', {
       severity: inUse.length > 0 ? 'error' : 'warning',

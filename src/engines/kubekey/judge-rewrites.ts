@@ -1,5 +1,4 @@
 // kk repeats its set-up on every host that it visits. On most that changes nothing; these are the hosts where it would.
-import { known } from '../../model/fact.js';
 import type { HostFacts } from '../../model/facts.js';
 import type { ConfigHost } from '../../model/kubekey.js';
 import { problemOf, type Problem } from '../../model/problem.js';
@@ -41,7 +40,8 @@ const sysctls: Record<string, Record<string, string>> = {
 const sudoersChange = 'gets /usr/local/bin in the secure_path of /etc/sudoers';
 
 function tunedSysctls({ version }: Kk, { facts }: Seen): string[] {
-  const { atBoot = {}, bootFiles = {} } = known(facts.sysctl) ?? {};
+  if ('unknown' in facts.sysctl) return [`tuned sysctls, if it has any (${facts.sysctl.unknown})`];
+  const { atBoot, bootFiles } = facts.sysctl.value;
   return Object.entries(sysctls).flatMap(([key, values]) => {
     // A value that an earlier kk wrote is nobody's choice.
     const ofKk = Object.entries(values).flatMap(([since, value]) => (isKk(version, since) ? value : []));

@@ -52,9 +52,9 @@ const setupRules: Rules<{ kk: Kk; joiners: Joiner[]; supported: string[] }> = {
       ...(version.major === 4 ? ['kubekey', 'kube'] : version.major > 1 ? ['kube'] : []),
       wanted,
     );
-    const lacking = unique(joiners.flatMap(({ facts }) => known(facts.system)?.arch ?? [])).filter((arch) =>
-      ['kubeadm', 'kubelet', 'kubectl'].some((binary) => !existsSync(join(cache, arch, binary))),
-    );
+    const lacking = unique(
+      joiners.map(({ facts }) => known(facts.system)?.arch).filter((arch) => arch !== undefined),
+    ).filter((arch) => ['kubeadm', 'kubelet', 'kubectl'].some((binary) => !existsSync(join(cache, arch, binary))));
     if (lacking.length === 0) return undefined;
     return {
       severity: 'info',

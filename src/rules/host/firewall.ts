@@ -100,7 +100,7 @@ export const firewallRules: Rules = {
     const { internalAddress } = host.spec;
     const device = nodeLink(known(host.facts.network), internalAddress)?.name;
     const blocked = blockedOn(context, need(host.facts.firewall), internalAddress, device);
-    const firewalldRuns = known(host.facts.units)?.firewalld?.active;
+    const firewalldRuns = need(host.facts.units).firewalld?.active;
     // With no nftables table of its own it works through iptables, all of whose rules it flushes when it stops.
     const ownsIptables =
       firewalldRuns && !nftTables(need(host.facts.firewall).nftables).some(({ name }) => name === 'firewalld');
@@ -120,7 +120,9 @@ export const firewallRules: Rules = {
       peersFirewall && peersAddress
         ? blockedOn(context, peersFirewall, peersAddress, peerLink(reference)?.name)
         : undefined;
-    const fatal = byHand.some(({ certain, traffic }) => certain && !peers?.some((drop) => drop.traffic === traffic));
+    const fatal = byHand.some(
+      ({ certain, traffic }) => certain && peers && !peers.some((drop) => drop.traffic === traffic),
+    );
     return {
       severity: fatal ? 'error' : 'warning',
       summary: `The host's own firewall rules ${fatal ? 'refuse' : 'may refuse'} ${listOf(unique(byHand.map(({ traffic }) => traffic)))}.`,
@@ -133,7 +135,7 @@ export const firewallRules: Rules = {
   'iptables-backend-split'(context) {
     const { host, reference, engine } = context;
     const firewall = need(host.facts.firewall);
-    const selectable = engine.iptablesBackend && known(host.facts.commands)?.[`iptables-${engine.iptablesBackend}`];
+    const selectable = engine.iptablesBackend && need(host.facts.commands)[`iptables-${engine.iptablesBackend}`];
     const used = selectable ? engine.iptablesBackend : firewall.backend;
     const other = used === 'nft' ? 'legacy' : 'nft';
     if (!used || ruleCount(firewall, other) === 0) return undefined;

@@ -22,8 +22,7 @@ function clashBetween(host: Candidate, other: Candidate): string | undefined {
   if (host.spec.name === other.spec.name) return `the name ${host.spec.name}`;
   if (host.spec.internalAddress === other.spec.internalAddress) return `the address ${host.spec.internalAddress}`;
   const sameId = known(host.facts.system)?.machineId === known(other.facts.system)?.machineId;
-  const hasItsAddress = nodeLink(known(host.facts.network), other.spec.internalAddress);
-  return sameId && hasItsAddress ? 'one machine' : undefined;
+  return sameId && nodeLink(need(host.facts.network), other.spec.internalAddress) ? 'one machine' : undefined;
 }
 
 export const identityRules: Rules = {

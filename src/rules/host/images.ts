@@ -1,4 +1,4 @@
-import { known, need, UnknownFact } from '../../model/fact.js';
+import { need, UnknownFact } from '../../model/fact.js';
 import type { HostFacts } from '../../model/facts.js';
 import { unique } from '../../util/collections.js';
 import { imageName } from '../../util/images.js';
@@ -16,7 +16,7 @@ export const imagePull: Rules = {
     if (missing.length === 0) return undefined;
 
     const target = runtimeTarget(context);
-    const peers = known(reference.facts.runtime)?.[target.name];
+    const peers = need(reference.facts.runtime)[target.name];
     // A runtime that is yet to be installed gets the peers' settings.
     const settings = target.installed ?? peers;
     const needed = unique(missing.map((image) => imageName(image).registry));
@@ -26,7 +26,7 @@ export const imagePull: Rules = {
     });
     if (failing.length === 0) return undefined;
 
-    const proxied = known(host.facts.proxies)?.some(({ source }) => source === target.name);
+    const proxied = need(host.facts.proxies).some(({ source }) => source === target.name);
     const mirrors = [...(settings?.mirrors ?? []), ...(peers?.mirrors ?? [])];
     // Docker's mirrors stand in for its Hub alone; containerd's, for any registry.
     const isMirrored = (registry: string): boolean =>
@@ -34,7 +34,7 @@ export const imagePull: Rules = {
       mirrors.some((url) => url.split('/')[2] !== registry);
     const hasInsecureRange = settings?.customRegistries.some((entry) => entry.includes('/'));
     const namesIt = ({ hostsFile }: Pick<HostFacts, 'hostsFile'>, registry: string): boolean =>
-      known(hostsFile)?.some(({ names }) => names.includes(registry.replace(/:\d+$/, ''))) ?? false;
+      need(hostsFile).some(({ names }) => names.includes(registry.replace(/:\d+$/, '')));
     // kk gives a new host the name and the certificates of the registry that it set up itself.
     const isKks = (registry: string): boolean =>
       Boolean(engine.usesConfig && context.config?.groups.registry.length) &&

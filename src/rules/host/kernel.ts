@@ -81,14 +81,14 @@ export const kernelRules: Rules = {
 
   'cgroup-controllers-missing'(context) {
     const { controllers, commandLine } = need(context.host.facts.kernel);
-    const peers = known(context.reference.facts.kernel)?.controllers;
+    const peers = need(context.reference.facts.kernel).controllers;
     const missing = ['cpu', 'cpuset', 'memory', 'pids'].filter(
-      (name) => !controllers.includes(name) && (peers?.includes(name) ?? true),
+      (name) => !controllers.includes(name) && peers.includes(name),
     );
     if (missing.length === 0) return undefined;
     return {
       summary: `The kubelet needs the ${listOf(missing)} cgroup, which this kernel has turned off.`,
-      evidence: `${bothSides(context, controllers.join(' '), peers?.join(' '))}; booted with: ${commandLine}`,
+      evidence: `${bothSides(context, controllers.join(' '), peers.join(' '))}; booted with: ${commandLine}`,
       remedy: `Boot with cgroup_enable=${missing.join(',')} and without cgroup_disable.`,
     };
   },
@@ -100,7 +100,7 @@ export const kernelRules: Rules = {
     const driver = need(host.facts.kernel).drivers[
       nodeLink(need(host.facts.network), host.spec.internalAddress)?.name ?? ''
     ];
-    const peersDrivers = Object.values(known(reference.facts.kernel)?.drivers ?? {});
+    const peersDrivers = Object.values(need(reference.facts.kernel).drivers);
     const byDriver = driver === 'vmxnet3' && !peersDrivers.includes(driver);
     const byKernel = kernel.startsWith('3.10.') && !reference.node.kernel.startsWith('3.10.');
     if (!byDriver && !byKernel) return undefined;

@@ -89,11 +89,11 @@ export const linkRules: Rules = {
     // Where the CNI fixes the pods' MTU, a roomier link does no harm.
     if (link.mtu === wanted || (link.mtu > wanted && needed !== undefined)) return undefined;
 
-    const shared = !playbook.pin.mtu && peers !== undefined && peers.mtu <= link.mtu;
+    const shared = playbook.pin.mtu ? false : peers && peers.mtu <= link.mtu;
     const pods =
       needed === undefined ? '' : `; pods use ${cluster.cni.mtu} and the tunnel adds ${cluster.cni.overhead}`;
     return {
-      severity: errorUnlessShared(shared || link.mtu > wanted),
+      severity: errorUnlessShared(link.mtu > wanted || shared),
       summary: `${link.name} has an MTU of ${link.mtu} where the cluster uses ${wanted}, so large packets would be lost.`,
       evidence: bothSides(context, `${link.name} ${link.mtu}`, peers && `${peers.name} ${peers.mtu}`) + pods,
       remedy: `Set ${link.name}'s MTU to ${wanted} if its network carries that; otherwise lower the CNI's.`,
@@ -107,8 +107,7 @@ export const linkRules: Rules = {
     const choices = choicesOf(cluster.cni, network);
     if (!own || !choices || (choices.length === 1 && choices[0] === own)) return undefined;
 
-    const peersNetwork = known(reference.facts.network);
-    const peers = peersNetwork && choicesOf(cluster.cni, peersNetwork);
+    const peers = choicesOf(cluster.cni, need(reference.facts.network));
     // Clusters do run their tunnels over a second network on purpose.
     const onPeersNetwork = ({ addresses }: Link): boolean =>
       Boolean(

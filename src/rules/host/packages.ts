@@ -40,6 +40,7 @@ export const missingPackages: Rules = {
       ...likePeers(cluster.proxyMode === 'ipvs' ? ['ipset', 'ipvsadm', 'ebtables'] : []),
     ];
     // Their commands may be there already.
+    // eslint-disable-next-line no-restricted-syntax -- what is missing is worth saying, and unreadable leftovers block the host
     const unfinished = known(host.facts.leftovers)?.unfinishedPackages ?? [];
     const missing = unique([...required, ...wanted]).filter(
       (name) => !has(host.facts, name) && !unfinished.map(genericName).includes(name),

@@ -1,6 +1,6 @@
 import { profileOf } from '../../cni/profiles.js';
 import { components } from '../../leftovers/components.js';
-import { known, need } from '../../model/fact.js';
+import { need } from '../../model/fact.js';
 import type { Listener } from '../../model/facts.js';
 import type { HostContext } from '../../model/plan.js';
 import { unique } from '../../util/collections.js';
@@ -41,14 +41,14 @@ export const nodeProcesses = ['kubelet', 'kube-proxy', 'node-cache', ...componen
 /** What an earlier join left listening goes with the cleaning, or blocks the host under another id. */
 function isLeftover({ host: { facts } }: HostContext, { process, protocol }: Listener): boolean {
   if (process === null) {
-    const links = known(facts.network)?.links ?? [];
+    const links = need(facts.network).links;
     return (
       protocol === 'udp' &&
       links.some(({ name, kind }) => isClusterLink(name) && /vxlan|geneve|wireguard/.test(kind ?? ''))
     );
   }
-  const hasPods = Boolean(known(facts.leftovers)?.containers.length);
-  const ofHost = known(facts.leftovers)?.hostDaemons.includes(process);
+  const hasPods = need(facts.leftovers).containers.length > 0;
+  const ofHost = need(facts.leftovers).hostDaemons.includes(process);
   return nodeProcesses.includes(process) || (hasPods && !ofHost && ['bird', 'haproxy', 'coredns'].includes(process));
 }
 

@@ -11,7 +11,7 @@ export const resolverRules: Rules = {
     const own = path === '/etc/resolv.conf';
     const peers = known(context.reference.facts.resolver);
     return {
-      severity: errorUnlessShared(peers?.exists === false),
+      severity: errorUnlessShared(peers && !peers.exists),
       summary: `The cluster's kubelets read ${path}, which this host lacks, so no pod could start.`,
       evidence: bothSides(context, `no ${path}`, peers && (peers.exists ? 'has it' : 'lacks it too')),
       remedy: own
@@ -46,17 +46,17 @@ export const resolverRules: Rules = {
       const fault = servers.length === 0 ? 'names no server' : "points at the cluster's own DNS";
       return {
         ...finding,
-        severity: crashes ? errorUnlessShared(peers?.join() === servers.join()) : 'warning',
+        severity: crashes ? errorUnlessShared(peers && peers.join() === servers.join()) : 'warning',
         summary: `${path} ${fault}, so ${crashes ? 'nodelocaldns would not start' : 'outside names would not resolve'}.`,
       };
     }
-    if (servers.every(isLoopback) && !peers?.every(isLoopback)) {
+    if (servers.every(isLoopback) && peers && !peers.every(isLoopback)) {
       const summary = `${path} names only this host, so a CoreDNS pod here would forward to itself.`;
       return { ...finding, severity: 'warning', summary };
     }
     const answers = need(host.facts.upstreams);
     // On an air-gapped site nobody's servers answer, and nothing depends on them.
-    const peersAnswer = Object.values(known(reference.facts.upstreams) ?? {}).includes(true);
+    const peersAnswer = Object.values(need(reference.facts.upstreams)).includes(true);
     if (!peersAnswer || servers.some((server) => answers[server])) return undefined;
     const summary = `No server in ${path} answers, so outside names would fail on this node only.`;
     return { ...finding, severity: 'warning', summary };
@@ -69,7 +69,7 @@ export const resolverRules: Rules = {
     const extra = search.filter((domain) => !peers.includes(domain));
     if (extra.length === 0) return undefined;
     const wildcards = need(context.host.facts.wildcards).filter((domain) => extra.includes(domain));
-    const answers = Object.values(known(context.host.facts.upstreams) ?? {});
+    const answers = Object.values(need(context.host.facts.upstreams));
     // Even a Service's full name has too few dots to skip the search list, so it waits for each suffix in turn.
     const stalls = answers.length > 0 && !answers.includes(true);
     // A pod's list begins with three of the cluster's own, and held six at most until 1.26.

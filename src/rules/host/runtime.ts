@@ -104,6 +104,11 @@ export const runtimeRules: Rules = {
   },
 
   'runtime-replaced'(context) {
+    const { runtime } = context.host.facts;
+    if (context.engine.replacesRuntime && 'unknown' in runtime) {
+      const summary = `${context.engine.label} may replace a runtime that could not be read.`;
+      return { severity: 'error', summary, evidence: runtime.unknown, remedy: 'Mend that, or accept it with --skip.' };
+    }
     const target = runtimeTarget(context);
     const { name, installed, operatorData } = target;
     const version = enginesVersion(context, target);
@@ -124,7 +129,7 @@ export const runtimeRules: Rules = {
     if (!installed.cgroupDriver) throw new UnknownFact(`${name} is not running, and its settings name no driver`);
     const { adaptsCgroupDriver, label } = context.engine;
     const harmless = adaptsCgroupDriver && !context.playbook.pin.cgroupDriver;
-    const peers = known(context.reference.facts.runtime)?.[name]?.cgroupDriver ?? undefined;
+    const peers = need(context.reference.facts.runtime)[name]?.cgroupDriver ?? undefined;
     if (!peers && !context.cluster.kubelet.cgroupDriver && !context.playbook.pin.cgroupDriver) {
       throw new UnknownFact(`neither the cluster nor ${context.reference.node.name} tells which driver is in use`);
     }

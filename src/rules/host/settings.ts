@@ -123,8 +123,8 @@ export const settingRules: Rules = {
   },
 
   'selinux-enforcing'(context) {
-    const peers = known(context.reference.facts.system)?.selinux;
     if (need(context.host.facts.system).selinux !== 'enforcing') return undefined;
+    const peers = need(context.reference.facts.system).selinux;
     const { disablesSelinux, label } = context.engine;
     if (peers === 'enforcing' && !disablesSelinux) return undefined;
     return {

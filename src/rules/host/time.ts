@@ -12,11 +12,11 @@ const syncWaitSeconds = 20;
 
 /** A name that the peer finds in its own /etc/hosts would mean nothing on the new host yet. */
 function sourcesOf({ facts }: Peer<'hostsFile' | 'timeSync'>): Sources {
-  const entries = known(facts.hostsFile) ?? [];
-  return (known(facts.timeSync)?.sources ?? [])
-    .map(({ kind, address }) => ({
+  const entries = known(facts.hostsFile);
+  return need(facts.timeSync)
+    .sources.map(({ kind, address }) => ({
       kind,
-      address: entries.find(({ names }) => names.includes(address))?.address ?? address,
+      address: entries?.find(({ names }) => names.includes(address))?.address ?? address,
     }))
     .filter(
       ({ address }, index, all) => !isLoopback(address) && all.findIndex((it) => it.address === address) === index,
@@ -26,7 +26,7 @@ function sourcesOf({ facts }: Peer<'hostsFile' | 'timeSync'>): Sources {
 /** Empty when the cluster has none to offer: the host then keeps its own. */
 function wantedSources({ playbook, reference, controlPlane }: HostContext): Sources {
   if (playbook.pin.timeServers) return playbook.pin.timeServers.map((address) => ({ kind: 'server', address }));
-  const peers = [reference, controlPlane];
+  const peers = [reference, controlPlane].filter(({ facts }) => known(facts.timeSync));
   const inSync = peers.filter(({ facts }) => known(facts.timeSync)?.synchronized);
   return [...inSync, ...peers].map(sourcesOf).find((sources) => sources.length > 0) ?? [];
 }
@@ -35,7 +35,7 @@ function wantedSources({ playbook, reference, controlPlane }: HostContext): Sour
 export function chronyNeed({ host, config, engine }: HostContext): 'required' | 'wanted' | undefined {
   const kkSetsTime = engine.usesConfig && (config?.settings.ntpServers.length || config?.settings.timezone);
   if (kkSetsTime) return 'required';
-  return known(host.facts.timeSync)?.daemon ? undefined : 'wanted';
+  return known(host.facts.timeSync)?.daemon === null ? 'wanted' : undefined;
 }
 
 /** Starting the daemon also sets the clock, so it mends both findings or neither. */

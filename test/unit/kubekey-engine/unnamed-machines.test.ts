@@ -37,6 +37,7 @@ describe('a host that kk has to visit', () => {
     [withMore(ntp), 'timezone=other', 'time zone Asia/Shanghai'],
     [kk4(), 'timeServer=ntp.example', 'stops taking its time from ntp.example'],
     [{}, sysctl('kernel.pid_max', '4194304'), 'loses its kernel.pid_max'],
+    [{}, { sysctl: { unknown: 'timed out' } }, 'tuned sysctls, if it has any (timed out)'],
     [kk4(), 'etcdVersion=3.5.13', 'gets etcd 3.5.24 in place of 3.5.13'],
     [withDisk, 'disk=/dev/sdb ext4 /srv', '/dev/sdb formatted'],
     [kk4(), 'securePath=lacking', '/etc/sudoers'],
@@ -114,10 +115,10 @@ describe('the new host', () => {
     expect((await errorsIn(place, { args })).map(({ id }) => id)).toEqual(ids);
   });
 
-  it("keeps a runtime that holds the operator's containers from kk 4", async () => {
+  it.each([[['container db']], [null]])('keeps a runtime that holds %j from kk 4', async (operatorData) => {
     const place = world(kk4());
     place.machine('host-d').inspection += 'containerd=containerd github.com/containerd/containerd 1.7.13~ds1';
-    const host = joiner('host-d', {}, { runtime: { containerd: containerd({ operatorData: ['container db'] }) } });
+    const host = joiner('host-d', {}, { runtime: { containerd: containerd({ operatorData }) } });
     const { hosts } = await (await place.engine()).check([host]);
     expect(hosts.get('host-d').problems).toMatchObject([{ id: 'kk-replaces-runtime', severity: 'error' }]);
   });

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { judgeLeftovers } from '../../../src/leftovers/judge.js';
+import { hostChanges } from '../../../src/plan/host-changes.js';
 import { hostState } from '../../../src/plan/host-state.js';
-import { clusterNode, clusterSnapshot, hostFacts, hostSpec } from '../../support/facts.js';
+import { candidate, clusterNode, clusterSnapshot, hostFacts, hostSpec } from '../../support/facts.js';
 import { joined, mount, otherCa, ourCa, paths } from '../leftovers/hosts.js';
 
 const hold = (machine = 'machine-host-d') =>
@@ -157,5 +158,31 @@ describe('hostState', () => {
         expect([...problems, ...more].filter(({ action }) => action)).toEqual([]);
       }),
     );
+  });
+});
+
+describe('a fact that is unknown', () => {
+  const unknown = { unknown: 'timed out' };
+  const unreadable = [{ id: 'leftovers-unreadable', evidence: 'timed out', unwaivable: true }];
+
+  it("does not make the host's own placeholder a stranger's, to be deleted", () => {
+    expect(judge({}, [placeholder()], { system: unknown }).problems).toMatchObject(unreadable);
+  });
+
+  it('does not make a member at its second address a clone', () => {
+    const nodes = [node({ addresses: ['198.51.100.14'] })];
+    expect(judge(joined(200), nodes, { network: unknown }).problems).toMatchObject(unreadable);
+  });
+
+  it('does not trouble a member', () => {
+    expect(judge(joined(200), [node()], { network: unknown, system: unknown })).toMatchObject({
+      state: 'member',
+      problems: [],
+    });
+  });
+
+  it('does not hide from the plan a firewall that the engine stops', () => {
+    const intentions = { renames: false, firewalls: ['firewalld'], relaxesSelinux: false };
+    expect(hostChanges(candidate('host-d', { units: unknown }), intentions)).toMatchObject([{ id: 'stop-firewall' }]);
   });
 });

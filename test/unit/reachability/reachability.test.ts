@@ -144,6 +144,10 @@ describe.runIf(canSandbox('ip', 'nft', 'socat', 'bash'))('testReachability', () 
       skipped: [{ id: 'overlay-blocked', reason: expect.stringContaining('will stop firewalld') }],
     });
     expect((await test(facts, engineTraits({ stopsFirewall: false }))).problems[0].evidence).toContain('-j REJECT');
+    expect(await test({ firewall: { unknown: 'timed out' } })).toEqual({
+      problems: [],
+      skipped: [{ id: 'overlay-blocked', reason: expect.stringContaining('timed out') }],
+    });
   });
 
   it("skips what an earlier cluster's rule drops, since cleaning removes it", async () => {

@@ -9,9 +9,8 @@ import { inUseCases } from './in-use-cases.js';
 import { contextOf, directEngine, filterTable } from './scenario.js';
 
 function outcomeOf({ problems, skipped }: Assessment, id: string) {
-  if (skipped.some((skip) => skip.id === id)) return 'skipped';
   const problem = problems.find((found) => found.id === id);
-  if (!problem) return 'quiet';
+  if (!problem) return skipped.some((skip) => skip.id === id) ? 'skipped' : 'quiet';
   expect(`${problem.summary} ${problem.evidence} ${problem.remedy}`).not.toMatch(/undefined|null|NaN|\[object/);
   return problem.severity + (problem.action ? (problem.optIn ? '+opt-in' : '+fix') : '');
 }
