@@ -3,7 +3,7 @@ import type { ConfigMap, Endpoints, Node, PersistentVolume, Pod, Service } from 
 import type { StorageClass } from 'kubernetes-types/storage/v1.js';
 import { findCni } from '../cni/profiles.js';
 import type { ClusterSnapshot } from '../model/cluster.js';
-import { messageOf } from '../model/errors.js';
+import { hasCode, messageOf } from '../model/errors.js';
 import type { Fact } from '../model/fact.js';
 import type { KubeApi } from '../model/kube-api.js';
 import { findDnsService, interpretCluster } from './interpret.js';
@@ -33,7 +33,11 @@ async function readNetwork(api: KubeApi): Promise<Pick<ClusterObjects, 'daemonSe
     name,
     await api.list(path).then(
       (value) => ({ value }),
-      (error) => ({ unknown: messageOf(error) }),
+      (error) => {
+        // A CNI's defaults may stand in for objects that it does not have, but not for a read that failed.
+        if (!hasCode(error, 'api-not-found', 'api-forbidden')) throw error;
+        return { unknown: messageOf(error) };
+      },
     ),
   ];
   const [cniMaps, kinds] = await Promise.all([

@@ -35,7 +35,7 @@ export const leftovers = {
   'leftovers-unreadable': {
     severity: 'error',
     unwaivable: true,
-    meaning: "The host's mounts, links, rules or containers could not be read",
+    meaning: "The host's identity, mounts, links, rules or containers could not be read",
     remedy: 'Mend what the evidence names.',
   },
   'stale-kubelet-state': {

@@ -17,7 +17,7 @@ export const runtime = {
   },
   'runtime-replaced': {
     severity: 'info',
-    when: 'info; error when it holds your containers or volumes',
+    when: 'info; error when it holds your containers or volumes, or cannot be read',
     meaning: 'kk 4 replaces a runtime of any other version',
     remedy: 'Move that work, or `--skip`.',
   },

@@ -2,6 +2,7 @@
 // v3.1.12), Cilium's cilium-configmap.yaml, and flannel's pkg/backend and Documentation/backends.md.
 import { describe, expect, it } from 'vitest';
 import { readSnapshot } from '../../../src/cluster/snapshot.js';
+import { NodejoinError } from '../../../src/model/errors.js';
 
 const configMap = (name, data) => ({ metadata: { name }, data });
 const node = (name, podCIDRs) => ({
@@ -114,9 +115,10 @@ describe('a cluster snapshot', () => {
   });
 
   it("does not take Calico's unreadable blocks for free ones", async () => {
-    expect((await calico({}, { [`${calicoPath}/ipamblocks`]: new Error('Forbidden') })).cni.freeBlocks).toHaveProperty(
-      'unknown',
-    );
+    expect(
+      (await calico({}, { [`${calicoPath}/ipamblocks`]: new NodejoinError('Forbidden', { code: 'api-forbidden' }) }))
+        .cni.freeBlocks,
+    ).toHaveProperty('unknown');
   });
 
   it('reads Cilium with Geneve, its own pool and no kube-proxy', async () => {
@@ -200,4 +202,11 @@ describe('a cluster snapshot', () => {
     };
     expect(await cluster({ lists })).toMatchObject({ storage: ['nfs', 'iscsi'], cni: { name: 'unknown' } });
   });
+});
+
+it("does not take Calico's defaults for settings whose read failed", async () => {
+  const lists = {
+    '/apis/crd.projectcalico.org/v1/bgpconfigurations': new NodejoinError('timed out', { code: 'api-unreachable' }),
+  };
+  await expect(calico({}, lists)).rejects.toThrow('timed out');
 });

@@ -6,6 +6,7 @@ import { clean } from '../../../src/leftovers/clean.js';
 import { judgeLeftovers } from '../../../src/leftovers/judge.js';
 import { podRanges } from '../../../src/leftovers/network.js';
 import { survey } from '../../../src/leftovers/survey.js';
+import { NodejoinError } from '../../../src/model/errors.js';
 import { judgeAddress, podRangesOf } from '../../../src/verify/probes/node.js';
 import { candidate, clusterNode, clusterSnapshot } from '../../support/facts.js';
 import { leftoverFacts, put } from '../../support/host-scripts.js';
@@ -45,7 +46,7 @@ describe('its settings', () => {
     [[overlay, underlay], [], [8472]],
     [[overlay], ['--vxlan-udp-port=4789'], [4789]],
     [[underlay], [], []],
-    [new Error('forbidden'), [], [8472]],
+    [new NodejoinError('forbidden', { code: 'api-forbidden' }), [], [8472]],
   ])('give the ports of its tunnel (%#)', async (networks, args, ports) => {
     const { cni, daemonSets } = await clusterWith(networks, args);
     expect(cni).toMatchObject({ name: 'hybridnet', version: '0.8.6', overhead: ports.length * 50 });
