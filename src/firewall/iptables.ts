@@ -1,9 +1,7 @@
 import { inCidr } from '../util/ip.js';
 import { linesOf } from '../util/text.js';
 import { anyOf, isDevice, isPort, isProtocol, negatedIf } from './table.js';
-import type { FilterRule, Match, Packet, Table } from './table.js';
-
-type Test = (packet: Packet, value: string) => Match;
+import type { FilterRule, Packet, Table, Test } from './table.js';
 
 const ports: Test = (packet, list) => anyOf(list.split(',').map((range) => isPort(packet, range)));
 const isNew: Test = (_, states) => states.split(',').includes('NEW');
@@ -50,20 +48,27 @@ function savedRule(text: string): SavedRule {
   return { text, chain, conditions: words.slice(0, at), target: words[at + 1] ?? '', isGoto: words[at] === '-g' };
 }
 
+// A busy node has tens of thousands of rules, which are asked about for each packet and each component.
+const read = new Map<string, SavedTable[]>();
+
 /** Reads the output of `iptables-save`. */
 export function savedTables(saved: string): SavedTable[] {
-  return saved
-    .split(/^\*/m)
-    .slice(1)
-    .map(linesOf)
-    .map(([name = '', ...lines]) => ({
-      name,
-      chains: lines
-        .filter((line) => line.startsWith(':'))
-        .map((line) => line.slice(1).split(' '))
-        .map(([name = '', policy]) => ({ name, policy: policy === '-' ? undefined : policy })),
-      rules: lines.filter((line) => line.startsWith('-A ')).map(savedRule),
-    }));
+  const tables =
+    read.get(saved) ??
+    saved
+      .split(/^\*/m)
+      .slice(1)
+      .map(linesOf)
+      .map(([name = '', ...lines]) => ({
+        name,
+        chains: lines
+          .filter((line) => line.startsWith(':'))
+          .map((line) => line.slice(1).split(' '))
+          .map(([name = '', policy]) => ({ name, policy: policy === '-' ? undefined : policy })),
+        rules: lines.filter((line) => line.startsWith('-A ')).map(savedRule),
+      }));
+  read.set(saved, tables);
+  return tables;
 }
 
 function effectOf({ target, isGoto }: SavedRule, table: Table): FilterRule['effect'] | undefined {

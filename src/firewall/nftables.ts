@@ -1,9 +1,7 @@
 import { familyOf, inCidr } from '../util/ip.js';
 import { linesOf } from '../util/text.js';
 import { anyOf, isDevice, isPort, isProtocol, negatedIf } from './table.js';
-import type { Chain, FilterRule, Match, Packet, Table } from './table.js';
-
-type Test = (packet: Packet, value: string) => Match;
+import type { Chain, FilterRule, Match, Table, Test } from './table.js';
 
 function isAddress(address: string, value: string): Match {
   return /^[\da-f.:]+(\/\d+)?$/.test(value) ? inCidr(address, value) : undefined;

@@ -14,6 +14,8 @@ export interface Packet {
 /** Undefined where the rule tests something that cannot be told from the packet. */
 export type Match = boolean | undefined;
 
+export type Test = (packet: Packet, value: string) => Match;
+
 export interface FilterRule {
   text: string;
   tests: ((packet: Packet) => Match)[];

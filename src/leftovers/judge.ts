@@ -158,9 +158,7 @@ export function unknownStateProblem(host: ObservedHost, cluster: ClusterSnapshot
       remedy: 'If that cluster is gone or no longer needs the host, run again with --fix stale-kubelet-state.',
     });
     if (liveVolumes(host).length + dataAtRisk(spec.name, membership).length > 0) return problem;
-    const parts = staleProblems(host, survey(host, cluster), true).flatMap(({ id, action }) =>
-      action ? { id, action } : [],
-    );
+    const parts = staleProblems(host, survey(host, cluster), true);
     return { ...problem, optIn: true, action: parts.find(({ id }) => id === problem.id)?.action, foresees: parts };
   } catch (error) {
     if (error instanceof UnknownFact) return unreadable('stale-kubelet-state', spec.name, error.message);

@@ -77,7 +77,8 @@ export function decide(problems: Problem[], policy: Policy): Decision {
     if (!twin || gravityOf(finding) >= gravityOf(twin)) findings.set(key, finding);
     if (!problem.action || finding.fix !== 'planned') continue;
     parts.push({ action: problem.action, mendsError: finding.severity === 'error' });
-    for (const { id, action } of problem.foresees ?? []) if (isOpen(id)) parts.push({ action, mendsError: false });
+    for (const { id, action } of problem.foresees ?? [])
+      if (action && isOpen(id)) parts.push({ action, mendsError: false });
   }
   const actions = [...groupBy(parts, ({ action }) => action.id).values()].map((own) => {
     const action = own.map((part) => part.action).reduce(merged);

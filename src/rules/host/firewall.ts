@@ -60,11 +60,12 @@ function serviceFinding(
   blocked: Blocked[],
 ): ProblemDetails | undefined {
   const { engine, reference } = context;
-  const peersRunIt = service === 'firewalld' && known(reference.facts.units)?.firewalld?.active;
+  const units = known(reference.facts.units);
+  const peersRunIt = service === 'firewalld' && units && Boolean(units.firewalld?.active);
   const evidence = bothSides(
     context,
     blocked.length > 0 ? `${service} has ${ruleEvidence(blocked)}` : `${service} is active`,
-    peersRunIt ? `${service} is active` : 'not filtered by it',
+    peersRunIt ? `${service} is active` : units && 'not filtered by it',
   );
   if (engine.stopsFirewall) {
     const summary = `${service} is on; ${engine.label} will stop and disable it.`;
@@ -72,7 +73,7 @@ function serviceFinding(
   }
   if (blocked.length === 0) return undefined;
   return {
-    severity: peersRunIt ? 'warning' : 'error',
+    severity: errorUnlessShared(peersRunIt),
     summary: `${service} refuses ${listOf(unique(blocked.map(({ traffic }) => traffic)))}.`,
     evidence,
     remedy: `Let the nodes' and pods' ranges through ${service}, or turn it off.`,

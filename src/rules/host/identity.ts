@@ -78,17 +78,10 @@ export const identityRules: Rules = {
         ['MAC address', 'mac', macOf(host)],
       ] as const
     ).flatMap(([what, key, value]) => {
-      const twins = others.filter((other) => value && other[key]?.toLowerCase() === value.toLowerCase());
-      return twins.length > 0
-        ? {
-            what,
-            value,
-            twins: listOf(
-              twins.map(({ name }) => name),
-              4,
-            ),
-          }
-        : [];
+      const twins = others
+        .filter((other) => value && other[key]?.toLowerCase() === value.toLowerCase())
+        .map(({ name }) => name);
+      return twins.length > 0 ? { what, value, twins: listOf(twins, 4) } : [];
     });
     if (shared.length === 0) return undefined;
     // A switch cannot tell two hosts with one MAC apart.

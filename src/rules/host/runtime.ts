@@ -20,13 +20,8 @@ function clusterVersions(context: HostContext, { name }: RuntimeTarget): string 
   if (context.playbook.pin.runtimeVersion) return `the playbook pins ${context.playbook.pin.runtimeVersion}`;
   const workers = healthyWorkers(context).filter(({ runtime }) => runtime.name === name);
   return [...groupBy(workers, ({ runtime }) => runtime.version)]
-    .map(
-      ([version, nodes]) =>
-        `${listOf(
-          nodes.map((node) => node.name),
-          3,
-        )}: ${name} ${version}`,
-    )
+    .map(([version, nodes]) => ({ version, names: nodes.map((node) => node.name) }))
+    .map(({ version, names }) => `${listOf(names, 3)}: ${name} ${version}`)
     .join('; ');
 }
 

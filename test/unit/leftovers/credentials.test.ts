@@ -8,11 +8,12 @@ import { beforeAll, describe, expect, it } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { applyAction } from '../../../src/workflow/apply-action.js';
 import { removeAdminKubeconfigs } from '../../../src/leftovers/admin-kubeconfig.js';
+import { cleanUp } from '../../../src/leftovers/clean-up.js';
 import { retireKubelet } from '../../../src/leftovers/clean.js';
 import { removeCredentials } from '../../../src/leftovers/credentials.js';
 import { judgeLeftovers } from '../../../src/leftovers/judge.js';
-import { firstAction } from '../../support/actions.js';
-import { candidate, clusterSnapshot } from '../../support/facts.js';
+import { firstAction, under } from '../../support/actions.js';
+import { candidate, clusterSnapshot, hostSpec } from '../../support/facts.js';
 import { leftoverFacts, put, standIn } from '../../support/host-scripts.js';
 import { canSandbox, sandbox } from '../../support/sandbox.js';
 
@@ -174,6 +175,17 @@ describe.runIf(canSandbox('openssl', 'getent', 'ip'))('credentials', () => {
     };
     expect(await cleanUntilCut(ours)).toEqual([]);
     expect(await cleanUntilCut(theirs)).toEqual(Array(7).fill(expect.stringContaining('/backup/')));
+  });
+
+  it('leaves earlier backups alone when stale-kubelet-state is skipped', async () => {
+    const earlier = nodeFiles(ours, '/var/lib/nodejoin/backup/2025-b/files');
+    const host = await newHost({ ...earlier, '/etc/cni/net.d/10-flannel.conflist': '{}' });
+    const cluster = { ...clusterSnapshot(), caCertificate: ours.ca };
+    const { problems } = judgeLeftovers(candidate('host-d', await leftoverFacts(host)), cluster);
+    const [action] = under({ skip: ['stale-kubelet-state'] }, problems).actions;
+    const before = await host.holding(ours);
+    await cleanUp({ cluster, run: { id: 'r' }, shell: async () => host } as any, hostSpec(), action.step.leftovers);
+    expect([before.length > 0, await host.holding(ours)]).toEqual([true, before]);
   });
 
   it.each([
