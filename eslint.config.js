@@ -39,11 +39,24 @@ const floorsRule = {
   },
 };
 
+// Only what makes or shows a report may name its types, so that nothing can read one to decide.
+const mayNameReports = ['src/report/**', 'src/cli/**', 'src/workflow/report.ts', 'src/expansion/overview.ts'];
+const reportTypes = {
+  group: ['**/model/report.js'],
+  importNames: ['Report', 'HostReport', 'ActionRecord'],
+  message: "Decide from the run's state. The report is derived from it, only to be shown.",
+};
+
 export default defineConfig(
   { ignores: ['dist'] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node } },
   { files: ['test/**/*.ts', '*.ts'], extends: [tseslint.configs.recommended] },
+  {
+    files: ['src/**/*.ts'],
+    ignores: mayNameReports,
+    rules: { 'no-restricted-imports': ['error', { patterns: [reportTypes] }] },
+  },
   { files: ['test/**/*.ts'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
   {
     files: ['src/**/*.ts'],

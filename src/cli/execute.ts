@@ -5,12 +5,13 @@ import type { Command, Output } from '../commands/command.js';
 import { tidyAfterKilledRuns } from '../engines/kubekey/private-files.js';
 import { explained, invalidInput, messageOf, stackOf } from '../model/errors.js';
 import { exitCodes, type Report } from '../model/report.js';
+import type { View } from '../report/hosts.js';
 import { renderJunit } from '../report/junit.js';
 import { createRun, defaultStateFolder, discardRun, newRunId, saveReport } from '../report/run-store.js';
 import { scrubbed } from '../report/scrub.js';
 import { plainStyle, styleFor } from '../report/style.js';
 import { renderPlan, renderReport } from '../report/terminal.js';
-import { createUi, type Ui } from '../report/ui.js';
+import { createUi } from '../report/ui.js';
 import { rememberNames, rememberSecret } from '../util/secrets.js';
 import { secretsWithin } from '../util/spot-secrets.js';
 import type { Options } from '../workflow/options.js';
@@ -39,16 +40,6 @@ const commands = {
 
 export type CommandName = keyof typeof commands;
 
-function writeJunit(file: string, report: Report, say: Ui['say']): boolean {
-  try {
-    writeFileSync(file, renderJunit(report));
-    return true;
-  } catch (error) {
-    say(`Could not write the JUnit report: ${messageOf(error)}`);
-    return false;
-  }
-}
-
 async function execute(name: string, load: () => Promise<Command>, names: string[], options: Options): Promise<never> {
   // A closed pipe or a hung-up terminal must not end a run halfway.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
@@ -66,10 +57,7 @@ async function execute(name: string, load: () => Promise<Command>, names: string
   });
   const [state, runner] = [new RunState(name), new Runner(run, ui)];
   const report = (): Report => scrubbed(reportOf(state, run.id, options.verbose));
-  const viewOf = (stream: NodeJS.WriteStream): Parameters<typeof renderPlan>[1] => ({
-    ...styleFor(stream),
-    verbose: options.verbose ?? false,
-  });
+  const viewOf = (stream: NodeJS.WriteStream): View => ({ ...styleFor(stream), verbose: options.verbose ?? false });
   let shownPlan: Report | undefined;
   function showPlan(): void {
     const plan = report();
@@ -90,7 +78,12 @@ async function execute(name: string, load: () => Promise<Command>, names: string
   }
   await runner.tidyUp();
 
-  if (options.junit && !writeJunit(options.junit, report(), ui.say)) state.halt('failed');
+  try {
+    if (options.junit) writeFileSync(options.junit, renderJunit(report()));
+  } catch (error) {
+    ui.say(`Could not write the JUnit report: ${messageOf(error)}`);
+    state.halt('failed');
+  }
   const document = { ...report(), ...scrubbed(output?.json) };
   if (output?.leavesNoRecord || unrecorded.includes(name) || state.error?.code === 'usage') discardRun(run);
   else saveReport(run, document);

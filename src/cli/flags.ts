@@ -78,7 +78,9 @@ const groups = {
   ],
 };
 
-const headings: Record<keyof typeof groups, string> = {
+export type FlagGroup = keyof typeof groups;
+
+const headings: Record<FlagGroup, string> = {
   files: 'Cluster:',
   cluster: 'Cluster:',
   login: 'Host:',
@@ -89,11 +91,10 @@ const headings: Record<keyof typeof groups, string> = {
   output: 'Output:',
 };
 
-export function addFlags(command: Command, names: (keyof typeof groups)[]): Command {
+export function addFlags(command: Command, names: FlagGroup[]): void {
   // With no cluster to reach, a command only writes a login down, and meets no host key.
   const logsIn = names.includes('login') && names.includes('cluster');
   for (const name of logsIn ? [...names, 'hostKey' as const] : names) {
     for (const option of groups[name]()) command.addOption(option.helpGroup(headings[name]));
   }
-  return command;
 }

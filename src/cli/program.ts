@@ -3,7 +3,7 @@ import { Argument, Command, CommanderError, Option } from 'commander';
 import { packageRoot } from '../package-root.js';
 import type { Options } from '../workflow/options.js';
 import type { CommandName } from './execute.js';
-import { addFlags, idList } from './flags.js';
+import { addFlags, idList, type FlagGroup } from './flags.js';
 
 type Start = (name: CommandName, names: string[], options: Omit<Options, 'kkArgs'>) => Promise<void>;
 
@@ -23,112 +23,98 @@ function describeProgram(start: Start, print: (text: string) => void): Command {
     .exitOverride()
     .configureOutput({ outputError: () => undefined, writeOut: print });
 
-  const declare = (parent: Command, usage: string, summary: string, example: string): Command => {
+  const shared = new Map<Command, FlagGroup[]>();
+  const declare = (usage: string, groups: FlagGroup[], summary: string, example: string, parent = program): Command => {
     const command = parent
       .command(usage)
       .description(summary)
       .addHelpText('after', `\nExample:\n  nodejoin ${example}`);
     const name = parent === program ? command.name() : `${parent.name()} ${command.name()}`;
+    shared.set(command, groups);
     return command.action(() => start(name as CommandName, command.args, command.opts()));
   };
-  const joining = ['files', 'cluster', 'login', 'node', 'join', 'fixes', 'output'] as const;
+  const onHosts: FlagGroup[] = ['files', 'cluster', 'login'];
+  const joining: FlagGroup[] = [...onHosts, 'node', 'join', 'fixes', 'output'];
 
-  addFlags(
-    declare(program, 'add <hosts...>', 'check, fix, join, verify and release hosts', 'add host-d --label pool=ci --yes')
-      .option(...yes)
-      .option('--check', 'the same as `nodejoin check`'),
-    [...joining],
-  );
-  addFlags(
-    declare(
-      program,
-      'check <hosts...>',
-      'show the findings and the plan; change nothing',
-      'check host-d host-e --json',
-    ),
-    [...joining],
-  );
-  addFlags(
-    declare(
-      program,
-      'verify [nodes...]',
-      'probe nodes, name what is broken, and release held nodes that pass',
-      'verify host-d -p kubesphere-devops',
-    )
-      .option('--all', 'every node of the cluster')
-      .option('--cordon', 'cordon a node whose own fault is shown')
-      .option('-y, --yes', 'with --cordon, do not ask before cordoning over half of the workers')
-      .option('--timeout <duration>', 'how long to keep retrying the probes'),
-    ['files', 'cluster', 'login', 'output'],
-  );
-  addFlags(
-    declare(
-      program,
-      'clean <hosts...>',
-      'remove what earlier joins left, keeping a backup on the host',
-      'clean host-d --check',
-    )
-      .option(...yes)
-      .option('--check', 'only list what would be removed'),
-    ['files', 'cluster', 'login', 'fixes', 'output'],
-  );
-  addFlags(
-    declare(
-      program,
-      'remove <nodes...>',
-      'drain workers and take them out of the cluster and the config',
-      'remove host-d --timeout 10m',
-    )
-      .option(...yes)
-      .option('--check', 'only show what would be evicted, stranded or lost')
-      .option('--unreachable', 'drop a dead host without logging in to it')
-      .option('--delete-local-data', 'give up emptyDirs, and pods that nothing will recreate')
-      .option('--delete-volumes', "give up the volumes on the node's own disks")
-      .addOption(idList('--skip <id>', 'go on despite pods-stranded, last-worker or disruption-budget; repeatable'))
-      .option('--timeout <duration>', 'the time limit for draining (default: 5m)'),
-    ['files', 'cluster', 'login', 'output'],
-  );
-  addFlags(
-    declare(
-      program,
-      'expand',
-      "add the inventory's hosts that are due, unattended",
-      'expand -i /etc/nodejoin/nodejoin.yaml --check',
-    )
-      .option('--check', 'only show what it would do')
-      .addOption(new Option('--var-file <file>', 'the variables that `schedule --install` has kept').hideHelp())
-      .addOption(new Option(...yes).hideHelp()),
+  declare('add <hosts...>', joining, 'check, fix, join, verify and release hosts', 'add host-d --label pool=ci --yes')
+    .option(...yes)
+    .option('--check', 'the same as `nodejoin check`');
+  declare('check <hosts...>', joining, 'show the findings and the plan; change nothing', 'check host-d host-e --json');
+  declare(
+    'verify [nodes...]',
+    [...onHosts, 'output'],
+    'probe nodes, name what is broken, and release held nodes that pass',
+    'verify host-d -p kubesphere-devops',
+  )
+    .option('--all', 'every node of the cluster')
+    .option('--cordon', 'cordon a node whose own fault is shown')
+    .option('-y, --yes', 'with --cordon, do not ask before cordoning over half of the workers')
+    .option('--timeout <duration>', 'how long to keep retrying the probes');
+  declare(
+    'clean <hosts...>',
+    [...onHosts, 'fixes', 'output'],
+    'remove what earlier joins left, keeping a backup on the host',
+    'clean host-d --check',
+  )
+    .option(...yes)
+    .option('--check', 'only list what would be removed');
+  declare(
+    'remove <nodes...>',
+    [...onHosts, 'output'],
+    'drain workers and take them out of the cluster and the config',
+    'remove host-d --timeout 10m',
+  )
+    .option(...yes)
+    .option('--check', 'only show what would be evicted, stranded or lost')
+    .option('--unreachable', 'drop a dead host without logging in to it')
+    .option('--delete-local-data', 'give up emptyDirs, and pods that nothing will recreate')
+    .option('--delete-volumes', "give up the volumes on the node's own disks")
+    .addOption(idList('--skip <id>', 'go on despite pods-stranded, last-worker or disruption-budget; repeatable'))
+    .option('--timeout <duration>', 'the time limit for draining (default: 5m)');
+  declare(
+    'expand',
     ['files', 'cluster', 'join', 'fixes', 'output'],
-  );
-  addFlags(
-    declare(program, 'schedule', 'print or install a timer that runs `expand`', 'schedule --every 15m --install')
-      .option('--every <duration>', 'how often, such as 15m')
-      .addOption(new Option('--install', 'install and start the systemd timer').conflicts(['uninstall', 'cron']))
-      .addOption(new Option('--uninstall', 'stop and remove it').conflicts('cron'))
-      .option('--cron', 'print a crontab line'),
+    "add the inventory's hosts that are due, unattended",
+    'expand -i /etc/nodejoin/nodejoin.yaml --check',
+  )
+    .option('--check', 'only show what it would do')
+    .addOption(new Option('--var-file <file>', 'the variables that `schedule --install` has kept').hideHelp())
+    .addOption(new Option(...yes).hideHelp());
+  declare(
+    'schedule',
     ['files', 'cluster', 'output'],
-  );
-  addFlags(declare(program, 'status', 'show inventory, config and cluster side by side', 'status --json'), [
-    'files',
-    'cluster',
-    'output',
-  ]);
+    'print or install a timer that runs `expand`',
+    'schedule --every 15m --install',
+  )
+    .option('--every <duration>', 'how often, such as 15m')
+    .addOption(new Option('--install', 'install and start the systemd timer').conflicts(['uninstall', 'cron']))
+    .addOption(new Option('--uninstall', 'stop and remove it').conflicts('cron'))
+    .option('--cron', 'print a crontab line');
+  declare('status', ['files', 'cluster', 'output'], 'show inventory, config and cluster side by side', 'status --json');
 
   const config = program
     .command('config')
     .description('read or edit a KubeKey config, offline')
     .addHelpText('after', '\nExample:\n  nodejoin config hosts -f config-sample.yaml');
-  addFlags(
-    declare(config, 'hosts', 'list the hosts and roles as kk reads them', 'config hosts -f config-sample.yaml'),
+  declare(
+    'hosts',
     ['files', 'output'],
+    'list the hosts and roles as kk reads them',
+    'config hosts -f config-sample.yaml',
+    config,
   );
-  addFlags(
-    declare(config, 'add <host>', 'add one worker', 'config add host-d --address 192.0.2.14 --stdout')
-      .option('--stdout', 'print the new file and leave the old')
-      .addOption(new Option('--arch <arch>', "the host's architecture").choices(['amd64', 'arm64']))
-      .addOption(new Option(...yes).hideHelp()),
+  declare(
+    'add <host>',
     ['files', 'login', 'node', 'output'],
-  );
+    'add one worker',
+    'config add host-d --address 192.0.2.14 --stdout',
+    config,
+  )
+    .option('--stdout', 'print the new file and leave the old')
+    .addOption(new Option('--arch <arch>', "the host's architecture").choices(['amd64', 'arm64']))
+    .addOption(new Option(...yes).hideHelp());
+  // After each command's own flags, which come first in its help.
+  for (const [command, groups] of shared) addFlags(command, groups);
 
   program
     .command('completion')

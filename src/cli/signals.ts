@@ -25,7 +25,6 @@ export function listenForSignals(say: (line: string) => void): Interruption {
       exitCode ??= 128 + constants.signals[signal];
       const reason = new NodejoinError(`Stopped by ${signal}.`, {
         code: 'interrupted',
-        outcome: 'interrupted',
         remedy: 'Run the same command again to finish. No unverified node was made schedulable.',
       });
       if (kill.signal.aborted) process.exit(exitCode);

@@ -90,7 +90,6 @@ export async function reachCluster(
     if (only && (failures.length === 1 || only.outcome === 'invalid')) throw only;
     throw new NodejoinError('No control-plane host gives access to the cluster.', {
       code: 'control-plane-unreachable',
-      outcome: 'blocked',
       evidence: failures.map(({ message }) => message).join('\n'),
       remedy:
         only?.remedy ??

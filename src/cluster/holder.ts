@@ -44,7 +44,6 @@ export function diedHere(holder: Holder | undefined): boolean {
 export function busy(what: string, holderName: string, secondsLeft: number): NodejoinError {
   return new NodejoinError(`${what} is locked by ${holderName}.`, {
     code: 'busy',
-    outcome: 'busy',
     remedy: `Wait for that run to end. If it has died, its lock lapses within ${Math.ceil(secondsLeft)} s.`,
   });
 }

@@ -24,16 +24,6 @@ interface Collection<T> extends KubeObject {
   items?: T[] | null;
 }
 
-const remedies: Partial<Record<FindingId, string>> = {
-  'api-conflict': 'Something else changed it. Run the same command again.',
-  'api-not-found': 'Something else removed it. Run the same command again.',
-  'api-forbidden': "Check the kubeconfig's rights and the cluster's admission rules.",
-  'api-invalid': 'Correct the value that the message names.',
-  'api-error': "Look at the API server's log.",
-  'cluster-certs-expired': 'Run `kubeadm certs check-expiration` on the control plane, and renew.',
-  'kubectl-missing': 'Install kubectl there, in /usr/local/bin.',
-};
-
 // Each code with its HTTP statuses, and with the words of a kubectl, which shows no status.
 const codes: [code: FindingId, statuses: number[], said: RegExp][] = [
   ['api-conflict', [409], /\((AlreadyExists|Conflict)\)/],
@@ -41,8 +31,8 @@ const codes: [code: FindingId, statuses: number[], said: RegExp][] = [
   ['api-forbidden', [401, 403], /\((Forbidden|Unauthorized)\)|must be logged in/],
   ['api-invalid', [400, 422], /\((Invalid|BadRequest)\)|^The .* is invalid/m],
   ['api-unreachable', [0, 503, 504], /Error from server \((Timeout|ServiceUnavailable|TooManyRequests)/],
-  ['api-error', [], /Error from server/],
   ['cluster-certs-expired', [], /certificate has expired/],
+  ['api-error', [], /Error from server/],
   ['kubectl-missing', [], /kubectl: (command )?not found/],
 ];
 
@@ -65,7 +55,9 @@ export function createKubeApi(shell: Shell, kubeconfig: string, proxy?: ApiProxy
       new NodejoinError(`kubectl on ${shell.name} failed for ${path.replace(/\?.*/, '')}: ${cause}`, {
         code,
         remedy:
-          remedies[code] ?? `Check that \`kubectl get nodes\` works on ${shell.name}, then run the same command again.`,
+          code === 'api-unreachable'
+            ? `Check that \`kubectl get nodes\` works on ${shell.name}, then run the same command again.`
+            : undefined,
       });
     const answer = await proxy?.send(method, path, stdin);
     if (answer?.status && answer.status < 300) return answer.body;

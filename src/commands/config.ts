@@ -27,17 +27,8 @@ async function open(options: Options): Promise<{ inventory: Inventory | undefine
   throw invalidInput('The inventory names no KubeKey config.', { code: 'config-missing', remedy: 'Name one with -f.' });
 }
 
-function hostJson({
-  name,
-  address,
-  internalAddress,
-  internalAddressV6,
-  port,
-  user,
-  arch,
-  labels,
-  roles,
-}: ConfigHost): object {
+function hostJson(host: ConfigHost): object {
+  const { name, address, internalAddress, internalAddressV6, port, user, arch, labels, roles } = host;
   return { name, address, internalAddress, internalAddressV6, port, user, arch, labels, roles };
 }
 
@@ -63,7 +54,6 @@ async function resolved(address: string): Promise<string> {
   if (found) return found.address;
   throw invalidInput(`The name ${address} does not resolve, and the config needs an IP address.`, {
     code: 'address-unknown',
-    remedy: 'Give one with --address, or with --internal-address if SSH should keep using the name.',
   });
 }
 

@@ -43,12 +43,7 @@ function explainRest({ invocation: { state, options } }: Growth, agenda: Agenda)
   const held = options.check ? [] : agenda.held;
   if (held.length > 0) {
     state.halt('unverified');
-    state.tell(
-      problemOf('expansion-stopped', {
-        summary: `No host is added while ${listOf(held)} is held.`,
-        remedy: 'Mend the node, and the next run releases it; or take it out with "nodejoin remove".',
-      }),
-    );
+    state.tell(problemOf('expansion-stopped', { summary: `No host is added while ${listOf(held)} is held.` }));
   }
   const left = agenda.due.filter((name) => !state.hosts.has(name));
   const isStopped = held.length > 0 || [...state.hosts.values()].some(({ halted }) => halted && halted !== 'fixable');

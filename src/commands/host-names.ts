@@ -17,10 +17,7 @@ export function hostNames(words: string[], options: Options): string[] {
   for (const name of names) {
     const problem = isIP(name) ? `${name} is an address, and a Node needs a name.` : nodeNameProblem(name);
     if (problem) {
-      throw invalidInput(problem, {
-        code: 'hostname-invalid',
-        remedy: 'Choose a name of lower-case letters, digits and hyphens, and say where the host is with --address.',
-      });
+      throw invalidInput(problem, { code: 'hostname-invalid' });
     }
   }
   if (names.length > 1 && (options.address ?? options.internalAddress) !== undefined) {

@@ -1,5 +1,3 @@
-import { parseDuration } from '../settings/values.js';
-import { jobOn } from '../workflow/job.js';
 import { withConsent } from '../workflow/phases/consent.js';
 import { planRemovals } from '../workflow/phases/plan-removal.js';
 import {
@@ -13,30 +11,13 @@ import {
   removeInTurn,
   stopKubelet,
 } from '../workflow/phases/remove.js';
-import type { Phase } from '../workflow/runner.js';
-import { openSession } from '../workflow/session.js';
-import { openWorkspace } from '../workflow/workspace.js';
 import type { Command } from './command.js';
-import { hostNames } from './host-names.js';
+import { openJob } from './open-job.js';
 
-const removePhases = (drainLimitMs: number): Phase[] => [
-  ...withConsent(planRemovals),
-  cordonLeavers,
-  removeInTurn([
-    refuseNewLosses,
-    recordRemoval,
-    drainNode(drainLimitMs),
-    stopKubelet,
-    deleteNode,
-    cleanRest,
-    removeEntry,
-  ]),
-];
+const steps = [refuseNewLosses, recordRemoval, drainNode, stopKubelet, deleteNode, cleanRest, removeEntry];
+const removePhases = [...withConsent(planRemovals), cordonLeavers, removeInTurn(steps)];
 
 export const remove: Command = async (invocation, words) => {
-  const { options, runner } = invocation;
-  const names = hostNames(words, options);
-  const phases = removePhases(parseDuration(options.timeout ?? '5m'));
-  const session = await openSession(invocation, await openWorkspace(options), names);
-  await runner.runPhases(options.check ? [planRemovals] : phases, jobOn(session, names, invocation));
+  const phases = invocation.options.check ? [planRemovals] : removePhases;
+  await invocation.runner.runPhases(phases, await openJob(invocation, words));
 };

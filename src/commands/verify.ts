@@ -2,24 +2,16 @@ import { invalidInput } from '../model/errors.js';
 import { listOf } from '../util/text.js';
 import { jobOn } from '../workflow/job.js';
 import { cordonFaulty } from '../workflow/phases/cordon.js';
-import { afterReleaseHooks } from '../workflow/phases/hooks.js';
 import { planReleases } from '../workflow/phases/plan-releases.js';
 import { probeNodes } from '../workflow/phases/probe.js';
-import { dropOverriddenHolds, releaseNodes } from '../workflow/phases/release.js';
+import { dropOverriddenHolds, judgeProofs, releaseNodes } from '../workflow/phases/release.js';
 import type { Phase } from '../workflow/runner.js';
 import { openSession } from '../workflow/session.js';
 import { openWorkspace } from '../workflow/workspace.js';
 import type { Command } from './command.js';
 import { hostNames } from './host-names.js';
 
-const verifyPhases: Phase[] = [
-  planReleases,
-  dropOverriddenHolds,
-  probeNodes,
-  releaseNodes,
-  afterReleaseHooks,
-  cordonFaulty,
-];
+const verifyPhases: Phase[] = [planReleases, dropOverriddenHolds, probeNodes, judgeProofs, releaseNodes, cordonFaulty];
 
 export const verify: Command = async (invocation, words) => {
   const { options, runner } = invocation;
@@ -36,7 +28,6 @@ export const verify: Command = async (invocation, words) => {
   if (strangers.length > 0) {
     throw invalidInput(`The cluster has no Node called ${listOf(strangers)}; it has ${listOf(nodeNames, 8)}.`, {
       code: 'node-unknown',
-      remedy: 'Check the name, or join the host with `nodejoin add`.',
     });
   }
   await runner.runPhases(verifyPhases, jobOn(session, options.all ? nodeNames : named, invocation));

@@ -5,7 +5,7 @@ import type { Marks } from '../cluster/operator-marks.js';
 import type { ClusterNode } from '../model/cluster.js';
 import { hasCode, NodejoinError } from '../model/errors.js';
 import type { KubeApi } from '../model/kube-api.js';
-import { jsonOf, attempt } from '../util/attempt.js';
+import { attempt, jsonOf } from '../util/attempt.js';
 import { unique } from '../util/collections.js';
 
 export interface Failure {
@@ -83,7 +83,6 @@ function stateIn(map: ConfigMap | undefined): ExpansionState {
   // Starting afresh would add the very hosts that somebody took out.
   throw new NodejoinError('The ConfigMap kube-system/nodejoin is damaged, or comes from a later nodejoin.', {
     code: 'expansion-state-unreadable',
-    outcome: 'blocked',
   });
 }
 

@@ -57,7 +57,6 @@ async function systemctl(...args: string[]): Promise<void> {
   throw new NodejoinError(`"systemctl ${args.join(' ')}" failed.`, {
     code: 'systemctl-failed',
     evidence: stderr.trim(),
-    remedy: 'Mend what it names, then run the same command again.',
   });
 }
 

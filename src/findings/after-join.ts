@@ -3,42 +3,50 @@ import type { Entries } from './entry.js';
 export const afterJoin = {
   'vtep-mac-stale': {
     severity: 'error',
+    ownFault: 'always',
     meaning: "flannel's link has another MAC than the Node announces",
     remedy: "Recreate the node's flannel pod.",
   },
   'cni-down': {
     severity: 'error',
+    ownFault: 'unless-shared',
     meaning: "The CNI's pod is not ready, for no cause above",
     remedy: 'Mend what its log names.',
   },
   'node-not-ready': {
     severity: 'error',
+    ownFault: 'always',
     meaning: 'The kubelet is stopped, silent or not Ready',
     remedy: "Read the kubelet's journal.",
   },
   'sandbox-dies': {
     severity: 'error',
+    ownFault: 'unless-shared',
     when: 'error for the probe pod; warning for a workload',
     meaning: 'The pause process dies, usually of a memory limit',
     remedy: 'Correct the limit that it names, or free memory.',
   },
   'kube-proxy-down': {
     severity: 'error',
+    ownFault: 'unless-shared',
     meaning: 'kube-proxy is not ready, or Services fail where their pods answer',
     remedy: 'Mend or recreate its pod.',
   },
   'service-routing-broken': {
     severity: 'error',
+    ownFault: 'unless-shared',
     meaning: 'The same, in a cluster without kube-proxy',
     remedy: "Look at the CNI's agent.",
   },
   'dns-path-broken': {
     severity: 'error',
+    ownFault: 'unless-shared',
     meaning: 'The DNS Service fails over only one of UDP and TCP',
     remedy: 'Remove the filter.',
   },
   'nodelocaldns-down': {
     severity: 'error',
+    ownFault: 'unless-shared',
     meaning: "The node's DNS cache is not ready or gives no fresh answers",
     remedy: 'Mend or recreate its pod.',
   },
@@ -54,16 +62,19 @@ export const afterJoin = {
   },
   'name-unresolved': {
     severity: 'error',
+    ownFault: 'unless-shared',
     meaning: 'A name of the playbook fails while cluster DNS works',
     remedy: 'Bring it up, or correct the playbook.',
   },
   'url-unreachable': {
     severity: 'error',
+    ownFault: 'unless-shared',
     meaning: 'A URL of the playbook fails while cluster DNS works',
     remedy: 'Bring it up, or correct the playbook.',
   },
   'host-path-missing': {
     severity: 'error',
+    ownFault: 'always',
     meaning: 'The reference has a path of the playbook, and the node does not',
     remedy: 'Install what provides it.',
   },

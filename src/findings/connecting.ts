@@ -3,32 +3,38 @@ import type { Entries } from './entry.js';
 export const connecting = {
   'ssh-unreachable': {
     severity: 'error',
+    outcome: 'blocked',
     meaning:
       'The connection was refused or timed out, the name is unknown, or there is no route; the message says which',
     remedy: 'Correct the address or port, start sshd, or open the firewall.',
   },
   'ssh-auth': {
     severity: 'error',
+    outcome: 'blocked',
     meaning: 'No key or password was accepted, or the account runs no commands',
     remedy: 'Correct the user, key or password.',
   },
   'sudo-unusable': {
     severity: 'error',
+    outcome: 'blocked',
     meaning: 'sudo is missing, wants a password or a terminal, or does not allow a root shell',
     remedy: 'Give the password, change sudoers, or log in as root.',
   },
   'host-key-changed': {
     severity: 'error',
+    outcome: 'blocked',
     meaning: "The host's key is revoked, or is not the one on record or given with `--host-key`",
     remedy: 'Confirm it on the console, then `ssh-keygen -R`.',
   },
   'host-key-unknown': {
     severity: 'error',
+    outcome: 'blocked',
     meaning: 'The key is new, and `StrictHostKeyChecking` is on',
     remedy: 'Confirm it, and give `--host-key` or add it to `known_hosts`.',
   },
   'host-key-unconfirmed': {
     severity: 'error',
+    outcome: 'blocked',
     unwaivable: true,
     meaning:
       "The login, sudo or kk needs a [password borrowed from other machines](ssh.md#borrowed-passwords), and nobody has confirmed the host's key",

@@ -52,6 +52,7 @@ export const directEngine = {
   },
   'runtime-in-use': {
     severity: 'error',
+    outcome: 'blocked',
     meaning: 'The runtime holds a container or volume that the plan did not show',
     remedy: 'Move it, or align the runtime by hand.',
   },

@@ -8,6 +8,14 @@ export interface Entry {
   when?: string;
   /** Neither `--skip` nor a playbook changes its severity. */
   unwaivable?: true;
+  /** How a run, or a host's part in it, ends on an error with this code. Default: `failed`. */
+  outcome?: 'blocked' | 'busy' | 'unverified' | 'interrupted';
+  /**
+   * When a diagnosis with this id shows that the node itself is at fault. `always`: it is read from the node's own
+   * settings. `unless-shared`: a broken DaemonSet, registry or upstream server would show alike on every node.
+   * `either-end`: a peer could be the cause as well. Without this, never.
+   */
+  ownFault?: 'always' | 'unless-shared' | 'either-end';
   /** The exit code of a run that it stops. */
   exit?: string;
   meaning: string;

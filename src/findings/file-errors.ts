@@ -47,7 +47,7 @@ export const fileErrors = {
     severity: 'error',
     exit: '2',
     meaning: 'There is no inventory',
-    remedy: 'Provide it.',
+    remedy: 'Name one with -i. The inventory/ folder of the package has examples.',
   },
   'secret-missing': {
     severity: 'error',
@@ -77,7 +77,7 @@ export const fileErrors = {
     severity: 'error',
     exit: '2',
     meaning: '`config add` cannot resolve the name',
-    remedy: 'Give `--address`.',
+    remedy: 'Give one with --address, or with --internal-address if SSH should keep using the name.',
   },
   'config-changed': {
     severity: 'error',
@@ -87,6 +87,7 @@ export const fileErrors = {
   },
   'expansion-state-unreadable': {
     severity: 'error',
+    outcome: 'blocked',
     exit: '3',
     meaning: 'The ConfigMap `kube-system/nodejoin` is damaged, or from a later release',
     remedy: 'Upgrade nodejoin. Or set every removed host to "due: manual", then delete that ConfigMap.',

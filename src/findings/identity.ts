@@ -5,7 +5,7 @@ export const identity = {
     severity: 'info',
     when: "info for the host's own name; for the Node's, the run stops with exit 2",
     meaning: 'Capitals, underscores, or over 63 characters',
-    remedy: 'Add the host under a valid name.',
+    remedy: 'Choose a name of lower-case letters, digits and hyphens, and say where the host is with --address.',
   },
   'host-in-use': {
     severity: 'error',

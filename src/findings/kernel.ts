@@ -10,6 +10,7 @@ export const kernel = {
   },
   'forwarding-off': {
     severity: 'error',
+    ownFault: 'always',
     when: 'error; warning when a file resets it at boot; info when kk corrects it',
     meaning: '`ip_forward` (or IPv6 forwarding, on a dual-stack cluster) is 0',
     remedy: 'Set it to 1 in every sysctl file that names it.',
@@ -21,6 +22,7 @@ export const kernel = {
   },
   'br-netfilter-off': {
     severity: 'error',
+    ownFault: 'always',
     when: 'as `forwarding-off`',
     meaning: 'Bridged packets bypass iptables',
     remedy: 'Load `br_netfilter` and set `bridge-nf-call-iptables`.',
@@ -84,6 +86,7 @@ export const kernel = {
   },
   'disk-low': {
     severity: 'error',
+    ownFault: 'always',
     when: "error under the kubelet's eviction limit or 1 GiB; warning under 3 GiB",
     meaning: "The kubelet's or the images' disk is short of space or inodes",
     remedy: 'Free or add space.',

@@ -14,6 +14,7 @@ export const kubekey = {
   },
   'kk-login-noisy': {
     severity: 'error',
+    outcome: 'blocked',
     when: 'error on a control-plane or etcd host, which cannot be skipped; warning elsewhere',
     meaning:
       'The login or sudo prints text, which kk takes for part of every reply. It can then write empty etcd certificates or reset the control plane',

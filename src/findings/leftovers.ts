@@ -48,6 +48,7 @@ export const leftovers = {
   },
   'stale-bridge': {
     severity: 'error',
+    ownFault: 'always',
     when: 'error; warning for files alone',
     meaning:
       "A CNI's links, addresses or routes remain, from another pod range, or the host runs the cluster's CNI for itself",
@@ -60,6 +61,7 @@ export const leftovers = {
   },
   'stale-cni-conf': {
     severity: 'error',
+    ownFault: 'always',
     when: 'error; warning for Multus',
     meaning: "An old file in `/etc/cni/net.d` would be used before the cluster's CNI is ready, or in its place",
     remedy: 'Run `nodejoin clean`, or move the file.',
@@ -71,6 +73,7 @@ export const leftovers = {
   },
   'stale-ipam': {
     severity: 'warning',
+    ownFault: 'always',
     meaning: 'Address leases outlived their pods',
     remedy: 'Run `nodejoin clean`.',
     fixed: 'by default',

@@ -3,11 +3,13 @@ import type { Entries } from './entry.js';
 export const membership = {
   'internal-address-unknown': {
     severity: 'error',
+    outcome: 'blocked',
     meaning: "None of the host's addresses is plainly the one for its Node",
-    remedy: 'Give `--internal-address`.',
+    remedy: 'Give it with --internal-address, or as internalAddress in the inventory.',
   },
   'fact-unknown': {
     severity: 'error',
+    outcome: 'blocked',
     meaning:
       'Something that the run cannot do without, such as the addresses of the host, could not be read; the report says why',
     remedy: 'Mend that on the host, and run the same command again.',
@@ -15,7 +17,7 @@ export const membership = {
   'taint-blocks-system-pods': {
     severity: 'error',
     meaning: 'A taint that you asked for would keep the CNI, kube-proxy or the DNS cache off the node',
-    remedy: 'Use another effect, or add a toleration.',
+    remedy: 'Use another effect, or add a toleration to those DaemonSets.',
   },
   'hook-failed': {
     severity: 'error',
@@ -59,6 +61,7 @@ export const membership = {
   },
   'release-withheld': {
     severity: 'error',
+    outcome: 'unverified',
     meaning:
       'The join is unfinished, a probe that the hold records did not pass or run, or the hold is unreadable or has changed',
     remedy: 'Run the command that the finding gives.',
@@ -145,6 +148,6 @@ export const membership = {
     severity: 'warning',
     when: 'warning for `remove`; error for `verify`',
     meaning: 'There is no such Node',
-    remedy: 'Check the name.',
+    remedy: 'Check the name, or join the host with `nodejoin add`.',
   },
 } satisfies Entries;

@@ -13,6 +13,7 @@ export const network = {
   },
   'mtu-mismatch': {
     severity: 'error',
+    ownFault: 'either-end',
     when: 'error when lower; warning when higher',
     meaning: "The interface's MTU is not what the peers, the CNI or `pin.mtu` use",
     remedy: "Match the peers, or lower the CNI's MTU.",
@@ -23,6 +24,7 @@ export const network = {
   },
   'wrong-interface': {
     severity: 'warning',
+    ownFault: 'always',
     when: 'warning; error when it finds none',
     meaning: "flannel's or Calico's detection picks another interface than the node address's",
     remedy: "Match the peers' layout, or pin the detection.",
@@ -63,6 +65,7 @@ export const network = {
   },
   'resolv-conf-missing': {
     severity: 'error',
+    ownFault: 'always',
     meaning: "The file that the cluster's kubelets read does not exist here",
     remedy: 'Enable systemd-resolved, or link the file.',
     fixed: '`--fix`',
@@ -72,6 +75,7 @@ export const network = {
   },
   'resolv-conf-upstream': {
     severity: 'error',
+    ownFault: 'unless-shared',
     when: 'error when nodelocaldns would not start; else warning',
     meaning: 'The resolver file is empty, points at the cluster or the loopback, or its servers are silent',
     remedy: 'Name working servers.',
@@ -82,6 +86,7 @@ export const network = {
   },
   'search-domain-leak': {
     severity: 'error',
+    ownFault: 'always',
     when: 'error when no server answers for it; warning for a wildcard or too long a list; else info',
     meaning: 'Pods inherit a search domain that the peers lack',
     remedy: 'Take the suffix out of the search list unless the host needs it.',
@@ -104,6 +109,7 @@ export const network = {
   },
   'checksum-offload': {
     severity: 'warning',
+    ownFault: 'either-end',
     meaning: 'VXLAN on vmxnet3 or a 3.10 kernel, which the peers do not have',
     remedy: 'If the probes fail, turn tx-checksum-ip-generic off on the tunnel link with ethtool.',
     afterJoin: {
@@ -113,6 +119,7 @@ export const network = {
   },
   'ipset-incompatible': {
     severity: 'warning',
+    ownFault: 'always',
     meaning: 'The first kernel from 5.11 on under Calico before 3.22',
     remedy: 'If calico-node logs "Kernel and userspace incompatible", use the peers\' OS image or upgrade Calico.',
     afterJoin: {

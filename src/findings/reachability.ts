@@ -3,6 +3,7 @@ import type { Entries } from './entry.js';
 export const reachability = {
   'api-unreachable': {
     severity: 'error',
+    ownFault: 'unless-shared',
     when: 'error; warning if only some API servers',
     meaning: "The host cannot connect to the API's endpoint",
     remedy: 'Mend the route, the filter or `controlPlaneEndpoint`.',
@@ -22,6 +23,7 @@ export const reachability = {
   },
   'overlay-blocked': {
     severity: 'error',
+    ownFault: 'either-end',
     when: 'error; warning for TCP in one direction',
     meaning: 'VXLAN, Geneve, WireGuard, IPIP or BGP is dropped between the host and a node',
     remedy: 'Allow the protocol and port that the finding names, both ways.',

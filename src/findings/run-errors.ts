@@ -17,13 +17,13 @@ export const runErrors = {
     severity: 'error',
     exit: '2',
     meaning: 'A yes is needed, and nobody could be asked',
-    remedy: 'Give `--yes`.',
+    remedy: 'Run the same command with --yes to go ahead with this plan.',
   },
   declined: {
     severity: 'error',
     exit: '2',
     meaning: 'The answer was not yes',
-    remedy: 'Answer yes, or give `--yes`.',
+    remedy: 'Run the same command when you are ready.',
   },
   'config-missing': {
     severity: 'error',
@@ -35,7 +35,8 @@ export const runErrors = {
     severity: 'error',
     exit: '2',
     meaning: 'No kk was found',
-    remedy: 'Name it with `--kk`.',
+    remedy:
+      'Name the kk that built the cluster with --kk. A join that kk has not begun can do without it: --engine kubeadm.',
   },
   'config-unwritable': {
     severity: 'error',
@@ -51,25 +52,29 @@ export const runErrors = {
   },
   'reference-unusable': {
     severity: 'error',
+    outcome: 'blocked',
     exit: '2 or 3',
     meaning: 'The named reference is not a healthy Node, or none is',
     remedy: 'Name another, or mend a node.',
   },
   'control-plane-unreachable': {
     severity: 'error',
+    outcome: 'blocked',
     exit: '3',
     meaning: "No control-plane host gives access; each one's cause is shown",
     remedy: 'Mend one.',
   },
   'plan-changed': {
     severity: 'error',
+    outcome: 'blocked',
     exit: '3',
     meaning:
       'There is more to do than was agreed to: the plan grew between the question and the lock, data landed on a node that was to be drained, or a fix that another uncovered was declined',
-    remedy: 'Run the command again.',
+    remedy: 'Run the same command again to see the new plan.',
   },
   busy: {
     severity: 'error',
+    outcome: 'busy',
     exit: '5',
     meaning: 'Another run holds the lock',
     remedy: 'Wait for it.',
@@ -90,31 +95,31 @@ export const runErrors = {
     severity: 'error',
     exit: '1',
     meaning: 'The API refused a request for lack of rights, or by an admission rule',
-    remedy: "See the API's own message.",
+    remedy: "Check the kubeconfig's rights and the cluster's admission rules.",
   },
   'api-invalid': {
     severity: 'error',
     exit: '1',
     meaning: 'The API refused a request as invalid',
-    remedy: "See the API's own message.",
+    remedy: 'Correct the value that the message names.',
   },
   'api-conflict': {
     severity: 'error',
     exit: '1',
     meaning: 'The object exists already, or has changed meanwhile',
-    remedy: "See the API's own message.",
+    remedy: 'Something else changed it. Run the same command again.',
   },
   'api-not-found': {
     severity: 'error',
     exit: '1',
     meaning: 'The API has no such object',
-    remedy: "See the API's own message.",
+    remedy: 'Something else removed it. Run the same command again.',
   },
   'api-error': {
     severity: 'error',
     exit: '1',
     meaning: 'The API refused a request for another reason',
-    remedy: "See the API's own message.",
+    remedy: "Look at the API server's log.",
   },
   'command-failed': {
     severity: 'error',
@@ -130,6 +135,7 @@ export const runErrors = {
   },
   interrupted: {
     severity: 'error',
+    outcome: 'interrupted',
     exit: '128+n',
     meaning: 'A signal',
     remedy: 'Run the same command again.',

@@ -23,6 +23,7 @@ export const runtime = {
   },
   'cgroup-driver-mismatch': {
     severity: 'error',
+    ownFault: 'always',
     when: 'error; info when kk adapts the kubelet',
     meaning: "The runtime's cgroup driver is not the cluster's",
     remedy: 'Change the driver and restart the runtime.',
@@ -48,6 +49,7 @@ export const runtime = {
   },
   'image-pull': {
     severity: 'error',
+    ownFault: 'unless-shared',
     meaning:
       'The host lacks system images that the reference has, and their registry is unreachable or untrusted. Nothing is pulled, so behind a mirror or proxy this is skipped',
     remedy: 'Open the way to the registry, trust it, or load the images.',

@@ -6,8 +6,6 @@ import { defaultKeyPath } from './read-cluster.js';
 export interface NeighbourLogin extends EntryLogin {
   port: number;
   user: string;
-  /** The host whose entry it comes from. */
-  from: string;
 }
 
 /** The login that a new entry inherits: the commonest among the workers, else among the control plane. */
@@ -21,7 +19,7 @@ export function neighbourLogin(config: KubeKeyConfig): NeighbourLogin | undefine
   // Among equals, the latest entry is the likeliest to resemble the next machine.
   const host = [...alike.values()].sort((a, b) => b.length - a.length)[0]?.[0];
   if (!host) return undefined;
-  const { name: from, port, user, password, privateKey, privateKeyPath } = host;
+  const { port, user, password, privateKey, privateKeyPath } = host;
   const implicit = config.format !== 'v4' && !password && privateKeyPath === defaultKeyPath;
-  return { from, port, user, password, privateKey, privateKeyPath: implicit ? undefined : privateKeyPath };
+  return { port, user, password, privateKey, privateKeyPath: implicit ? undefined : privateKeyPath };
 }

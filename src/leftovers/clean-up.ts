@@ -2,9 +2,8 @@ import type { HostSpec } from '../model/hosts.js';
 import type { Leftover } from '../model/leftovers.js';
 import type { Session } from '../model/session.js';
 import { listOf } from '../util/text.js';
-import { removeAdminKubeconfigs } from './admin-kubeconfig.js';
 import { clean } from './clean.js';
-import { credentialsOnNode, removeCredentialsFromBackups } from './credentials.js';
+import { credentialsOnNode, removeAdminKubeconfigs, removeCredentialsFromBackups } from './credentials.js';
 
 /** Cleans a host, and keeps this cluster's credentials out of the backup. Gives a note for the report. */
 export async function cleanUp(session: Session, spec: HostSpec, leftovers: Leftover[]): Promise<string> {

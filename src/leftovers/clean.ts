@@ -31,7 +31,7 @@ const order: Leftover['kind'][] = [
   'path',
 ];
 
-function fieldsOf(leftover: Leftover): (string | number)[] {
+export function fieldsOf(leftover: Leftover): (string | number)[] {
   switch (leftover.kind) {
     case 'kubelet':
       return [];

@@ -3,11 +3,11 @@ import { certificatesOf, fingerprintsOf, isIssuedBy } from '../util/certificates
 import { groupBy } from '../util/collections.js';
 import { joinToken } from '../util/secrets.js';
 import {
-  type CredentialFile,
   eraseFromKubeconfigs,
   erasePaths,
   findCredentialFiles,
   rewriteFile,
+  type CredentialFile,
 } from './credential-files.js';
 import { authoritiesIn, withoutCredentials } from './kubeconfig.js';
 
@@ -75,4 +75,12 @@ export async function removeCredentialsFromBackups(shell: Shell, ca: string, wit
     files.filter(({ site }) => site.startsWith(`${within}/`)),
     ca,
   );
+}
+
+/**
+ * Takes the cluster's admin credential, which some releases of kk copy to workers, from the homes of root and the SSH
+ * user, with no backup. Gives the paths that held it. A control-plane host keeps its own.
+ */
+export async function removeAdminKubeconfigs(shell: Shell, caCertificate: string, sshUser: string): Promise<string[]> {
+  return eraseFromKubeconfigs(shell, await findCredentialFiles(shell, ['homes'], sshUser), caCertificate, 'admin');
 }

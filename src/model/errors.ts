@@ -7,7 +7,7 @@ export interface ErrorDetails {
   code: FindingId;
   /** The next step for the operator. Default: the catalogue's. */
   remedy?: string;
-  /** How a run ends if this stops it. Default `failed`; bad input is `invalid`. */
+  /** How a run ends if this stops it. Default: the catalogue's. Bad input is `invalid`. */
   outcome?: Halt;
   file?: string;
   line?: number;
@@ -21,18 +21,16 @@ export class NodejoinError extends Error {
   readonly code: FindingId;
   readonly remedy: string;
   readonly outcome: Halt;
-  readonly file: string | undefined;
-  readonly line: number | undefined;
-  readonly evidence: string | undefined;
+  readonly file?: string;
+  readonly line?: number;
+  readonly evidence?: string;
 
-  constructor(message: string, details: ErrorDetails) {
-    super(message, { cause: details.cause });
-    this.code = details.code;
-    this.remedy = details.remedy ?? catalogue[details.code].remedy;
-    this.outcome = details.outcome ?? 'failed';
-    this.file = details.file;
-    this.line = details.line;
-    this.evidence = details.evidence;
+  constructor(message: string, { code, remedy, outcome, file, line, evidence, cause }: ErrorDetails) {
+    super(message, { cause });
+    this.code = code;
+    this.remedy = remedy ?? catalogue[code].remedy;
+    this.outcome = outcome ?? catalogue[code].outcome ?? 'failed';
+    Object.assign(this, { file, line, evidence });
   }
 }
 
@@ -63,10 +61,7 @@ export function errnoOf(error: unknown): string | undefined {
 export function explained(error: unknown): NodejoinError {
   if (error instanceof NodejoinError) return error;
   if (error instanceof UnknownFact) {
-    return new NodejoinError(`A fact that is needed is unknown: ${error.message}`, {
-      code: 'fact-unknown',
-      outcome: 'blocked',
-    });
+    return new NodejoinError(`A fact that is needed is unknown: ${error.message}`, { code: 'fact-unknown' });
   }
   if (errnoOf(error) === 'ENOSPC') {
     return new NodejoinError(`The bastion's disk is full: ${messageOf(error)}`, { code: 'disk-full', cause: error });
@@ -77,7 +72,7 @@ export function explained(error: unknown): NodejoinError {
 /** For an error that comes once something has changed: even bad input is then a failed step. */
 export function asFailure(thrown: unknown): NodejoinError {
   const { message, code, remedy, evidence, cause } = explained(thrown);
-  return new NodejoinError(message, { code, remedy, evidence, cause });
+  return new NodejoinError(message, { code, remedy, evidence, cause, outcome: 'failed' });
 }
 
 /** Only an error that nodejoin cannot explain is worth a stack trace. */

@@ -17,7 +17,7 @@ export interface Problem {
   /** Findings whose subject the action cannot leave alone. While one of them is found and skipped, it does not run. */
   entails?: FindingId[];
   /** Fixes for what can be reported only once the action has run. They run with it, unless that id is skipped. */
-  foresees?: { id: FindingId; action?: Action }[];
+  foresees?: Pick<Problem, 'id' | 'entails' | 'action'>[];
   /** The action runs only with `--fix ID`. */
   optIn?: boolean;
   /** Neither `--skip` nor a playbook can make this less than an error. */

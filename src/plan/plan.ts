@@ -1,6 +1,7 @@
 // The plan is plain data, with no secret and no shell text: it can be saved, and two plans can be compared.
 import { isDeepStrictEqual } from 'node:util';
 import type { Marks } from '../cluster/operator-marks.js';
+import { fieldsOf } from '../leftovers/clean.js';
 import type { Action, Step } from '../model/plan.js';
 import type { EngineName, HookPoint } from '../model/settings.js';
 
@@ -36,27 +37,48 @@ export interface HostPlan {
 
 export type Plan = HostPlan[];
 
-export const releaseAction: PlannedAction = {
-  id: 'release',
-  summary: 'Prove DNS and the network from a pod, then release the Node',
-  step: { kind: 'release' },
+// Reports have one id for steps that differ by command.
+const sharedIds: Partial<Record<StepKind, string>> = {
+  'finish-join': 'join',
+  'add-entry': 'edit-config',
+  'remove-entry': 'edit-config',
+  'delete-own-node': 'delete-node',
+  'clean-rest': 'clean-leftovers',
 };
 
-/** Whether `wanted` asks for nothing that `agreed` does not. A list is a set of work, but for a script's arguments. */
-function covers(agreed: unknown, wanted: unknown, field = ''): boolean {
-  if (wanted === undefined || wanted === false) return true;
-  if (field === 'args' || typeof wanted !== 'object' || !wanted || typeof agreed !== 'object' || !agreed)
-    return isDeepStrictEqual(agreed, wanted);
-  if (Array.isArray(wanted)) return wanted.every((item) => Object.values(agreed).some((own) => covers(own, item)));
-  return Object.entries(wanted).every(([key, value]) => covers(Reflect.get(agreed, key), value, key));
+export function planned(step: NodeStep, summary: string, items?: string[]): PlannedAction {
+  return { id: sharedIds[step.kind] ?? step.kind, summary, items, step };
 }
+
+export const releaseAction = planned(
+  { kind: 'release' },
+  'Prove DNS and the network from a pod, then release the Node',
+);
+
+// Lists of things to be done or put at risk, so that fewer is less work. Any other list is a setting.
+const workLists = ['leftovers', 'names', 'optional', 'mayDisturb', 'losses', 'visits', 'taints', 'firewalls'];
+
+/** Whether `wanted` asks for nothing that `agreed` does not. */
+function covers(agreed: unknown, wanted: unknown, field = ''): boolean {
+  if (wanted === undefined || wanted === false || isDeepStrictEqual(agreed, wanted)) return true;
+  if (typeof wanted !== 'object' || !wanted || typeof agreed !== 'object' || !agreed) return false;
+  if (!Array.isArray(wanted))
+    return Object.entries(wanted).every(([key, it]) => covers(Reflect.get(agreed, key), it, key));
+  return workLists.includes(field) && wanted.every((item) => Object.values(agreed).some((own) => covers(own, item)));
+}
+
+/** Containers and rules come and go while an old kubelet runs, so a leftover counts as its cleaning names it. */
+const valuesOf = ({ step }: PlannedAction): object =>
+  step.kind === 'clean' ? { ...step, leftovers: step.leftovers.map((it) => [it.kind, ...fieldsOf(it)]) } : step;
 
 /** The part of `wanted` that consent to `agreed` does not reach. Steps are compared, and never their wording. */
 export function beyondConsent(agreed: Plan, wanted: Plan): Plan {
   return wanted.flatMap((host) => {
     const own = agreed.find(({ name }) => name === host.name);
     const allowed = own && covers(own.preconditions, host.preconditions) ? own.actions : [];
-    const actions = host.actions.filter(({ step }) => !allowed.some((action) => covers(action.step, step)));
+    const actions = host.actions.filter(
+      (action) => !allowed.some((other) => covers(valuesOf(other), valuesOf(action))),
+    );
     return actions.length > 0 ? { ...host, actions } : [];
   });
 }

@@ -2,7 +2,7 @@ import type { FindingId } from '../findings/catalogue.js';
 import type { Severity } from '../findings/entry.js';
 import { cleaning } from '../leftovers/judge.js';
 import type { Action } from '../model/plan.js';
-import type { Problem } from '../model/problem.js';
+import type { Assessment, Problem, Skip } from '../model/problem.js';
 import type { Finding } from '../model/report.js';
 import { runtimeAction } from '../rules/host/runtime-target.js';
 import { groupBy } from '../util/collections.js';
@@ -17,6 +17,7 @@ export interface Policy {
 
 export interface Decision {
   findings: Finding[];
+  skipped: Skip[];
   /** In the order in which they run. */
   actions: Action[];
   /** There is an error that no planned action will mend. */
@@ -51,10 +52,13 @@ function merged(first: Action, second: Action): Action {
   return one.kind === 'runtime' && other.kind === 'runtime' ? runtimeAction({ ...one, ...other }) : first;
 }
 
+const keptBy = (entails: Problem['entails'], all: Problem[], policy: Policy): Problem | undefined =>
+  all.find((other) => entails?.includes(other.id) && isSkipped(other, policy));
+
 function findingOf(problem: Problem, all: Problem[], policy: Policy): Finding {
-  const { id, summary, evidence, remedy, entails } = problem;
+  const { id, summary, evidence, remedy } = problem;
   const finding = { id, severity: severityOf(problem, policy), fix: fixOf(problem, policy), summary, evidence, remedy };
-  const kept = all.find((other) => entails?.includes(other.id) && isSkipped(other, policy));
+  const kept = keptBy(problem.entails, all, policy);
   if (!kept || finding.fix === 'none') return finding;
   const reason = `nodejoin cannot fix this and leave ${kept.id} as it is: skip both, or neither.`;
   return { ...finding, fix: 'none', remedy: `${reason} ${remedy}` };
@@ -64,7 +68,8 @@ const blocks = ({ severity, fix }: Finding): boolean => severity === 'error' && 
 const gravityOf = (finding: Finding): number =>
   blocks(finding) ? 3 : { error: 2, warning: 1, info: 0 }[finding.severity];
 
-export function decide(problems: Problem[], policy: Policy): Decision {
+export function decide(assessments: (Assessment | undefined)[], policy: Policy): Decision {
+  const problems = assessments.flatMap((part) => part?.problems ?? []);
   const findings = new Map<string, Finding>();
   const parts: { action: Action; mendsError: boolean }[] = [];
   // A finding that is there already answers for itself.
@@ -77,8 +82,8 @@ export function decide(problems: Problem[], policy: Policy): Decision {
     if (!twin || gravityOf(finding) >= gravityOf(twin)) findings.set(key, finding);
     if (!problem.action || finding.fix !== 'planned') continue;
     parts.push({ action: problem.action, mendsError: finding.severity === 'error' });
-    for (const { id, action } of problem.foresees ?? [])
-      if (action && isOpen(id)) parts.push({ action, mendsError: false });
+    for (const { id, action, entails } of problem.foresees ?? [])
+      if (action && isOpen(id) && !keptBy(entails, problems, policy)) parts.push({ action, mendsError: false });
   }
   const actions = [...groupBy(parts, ({ action }) => action.id).values()].map((own) => {
     const action = own.map((part) => part.action).reduce(merged);
@@ -86,6 +91,7 @@ export function decide(problems: Problem[], policy: Policy): Decision {
   });
   return {
     findings: [...findings.values()],
+    skipped: assessments.flatMap((part) => part?.skipped ?? []),
     actions: actions.sort((a, b) => turnOf(a) - turnOf(b)),
     blocked: [...findings.values()].some(blocks),
   };

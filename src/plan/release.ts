@@ -33,14 +33,10 @@ export function obstacleToRelease({ name, hold }: ClusterNode, proof: Proof): Pr
   const passed = proof.probes.filter(({ result }) => result === 'pass').map(({ id }) => id);
   const missing = hold.probes.filter((id) => !passed.includes(id) && !proof.waived.includes(id));
   if (missing.length === 0) return undefined;
+  const detailOf = (id: string): string | undefined => proof.probes.find((probe) => probe.id === id)?.detail;
   return problemOf('release-withheld', {
     summary: `${name} has not passed ${listOf(missing)}, which its hold requires.`,
-    evidence: missing
-      .map(
-        (id) =>
-          `${id}: ${proof.probes.find((probe) => probe.id === id)?.detail ?? 'not in the playbook that was used'}`,
-      )
-      .join('\n'),
+    evidence: missing.map((id) => `${id}: ${detailOf(id) ?? 'not in the playbook that was used'}`).join('\n'),
     remedy: `Run "nodejoin verify ${name} -p ${hold.playbook}".`,
   });
 }

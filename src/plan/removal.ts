@@ -1,6 +1,7 @@
 import type { ClusterNode } from '../model/cluster.js';
 import type { Role } from '../model/kubekey.js';
 import { problemOf, type Problem } from '../model/problem.js';
+import { unique } from '../util/collections.js';
 import { listOf } from '../util/text.js';
 import type { Standing } from './host-state.js';
 
@@ -17,12 +18,8 @@ export interface RemovalFacts {
 function judgeMachine({ name, node, machine, formerMachine }: RemovalFacts): Problem[] {
   if (!machine) {
     if (node?.registered && !node.dead) {
-      return [
-        problemOf('node-alive', {
-          summary: `${name} is not dead.`,
-          evidence: `Its kubelet still reports${node.ready ? '' : ', though the Node is not Ready'}, so it would register again.`,
-        }),
-      ];
+      const evidence = `Its kubelet still reports${node.ready ? '' : ', though the Node is not Ready'}, so it would register again.`;
+      return [problemOf('node-alive', { summary: `${name} is not dead.`, evidence })];
     }
     const summary = `${name} keeps its kubelet and credentials, and could register again, schedulable.`;
     const remedy = `Wipe the host before it comes back, or stop its kubelet and run "nodejoin clean ${name}".`;
@@ -38,29 +35,20 @@ function judgeMachine({ name, node, machine, formerMachine }: RemovalFacts): Pro
   const isElsewhere = ['member', 'held'].includes(machine.state) && machine.problems.length > 0;
   if (!isElsewhere && !['foreign', 'unknown'].includes(machine.state) && (isNodes || !(node ?? formerMachine)))
     return [];
-  return [
-    problemOf('wrong-machine', {
-      summary: `The machine that answers as ${name} is not provably that Node's.`,
-      evidence:
-        machine.problems[0]?.evidence ?? `The Node's machine id is ${nodesMachine}, and the host's is ${machine.id}.`,
-    }),
-  ];
+  const summary = `The machine that answers as ${name} is not provably that Node's.`;
+  const ids = `The Node's machine id is ${nodesMachine}, and the host's is ${machine.id}.`;
+  return [problemOf('wrong-machine', { summary, evidence: machine.problems[0]?.evidence ?? ids })];
 }
 
 /** What stands against taking a host out of the cluster, whatever runs on it. */
 export function judgeRemoval(facts: RemovalFacts): Problem[] {
   const { name, node, roles } = facts;
-  const vital = [
-    ...new Set([...roles.filter((role) => role !== 'worker'), ...(node?.controlPlane ? ['control-plane'] : [])]),
-  ];
-  if (vital.length > 0) {
-    return [
-      problemOf('not-a-worker', {
-        summary: `${name} is not just a worker, and the cluster may not survive losing it.`,
-        evidence: `Its roles include ${listOf(vital)}.`,
-        remedy: 'Remove such a host as separate maintenance, after an etcd snapshot.',
-      }),
-    ];
-  }
-  return judgeMachine(facts);
+  const vital = unique([
+    ...roles.filter((role) => role !== 'worker'),
+    ...(node?.controlPlane ? ['control-plane'] : []),
+  ]);
+  if (vital.length === 0) return judgeMachine(facts);
+  const summary = `${name} is not just a worker, and the cluster may not survive losing it.`;
+  const remedy = 'Remove such a host as separate maintenance, after an etcd snapshot.';
+  return [problemOf('not-a-worker', { summary, evidence: `Its roles include ${listOf(vital)}.`, remedy })];
 }

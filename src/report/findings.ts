@@ -23,12 +23,8 @@ export function findingLines(finding: Finding, style: Style, { verbose = false, 
   const { color } = style;
   const { id, severity, fix, summary, evidence, remedy } = finding;
   const isHandled = fix === 'planned' || fix === 'done';
-  const paint =
-    fix === 'done'
-      ? color.green
-      : isHandled
-        ? color.yellow
-        : { error: color.red, warning: color.yellow, info: color.cyan }[severity];
+  const ofSeverity = { error: color.red, warning: color.yellow, info: color.cyan }[severity];
+  const paint = fix === 'done' ? color.green : isHandled ? color.yellow : ofSeverity;
   const label = paint((fix === 'done' ? 'fixed' : severity).padEnd(8));
   const fixNote = fix === 'done' ? '' : fixNotes[fix](id);
   const headline = hanging(`  ${label}`, `${id}: ${summary}${fixNote && ` (${fixNote})`}`, style);

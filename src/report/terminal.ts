@@ -1,4 +1,4 @@
-import type { HostReport, Outcome, Report } from '../model/report.js';
+import type { Finding, HostReport, Outcome, Report } from '../model/report.js';
 import { groupBy } from '../util/collections.js';
 import { count, listOf } from '../util/text.js';
 import { byUrgency, findingLines, skipLines } from './findings.js';
@@ -38,38 +38,33 @@ function body(report: Report, view: View, withInferred: boolean): string[][] {
   ];
 }
 
-function okVerdict(command: string, hosts: HostReport[]): string {
+function okWords(command: string, hosts: HostReport[]): string {
   const cordoned = hosts.filter(({ findings }) => findings.some(({ id }) => id === 'node-cordoned'));
   if (cordoned.length > 0) {
     const which = cordoned.length < hosts.length ? `${listOf(cordoned.map(({ name }) => name))} ` : '';
     return `in the cluster, but ${which}cordoned; see "next" above`;
   }
-  if (
-    hosts.every(({ state }) => state === 'member') &&
-    command !== 'verify' &&
-    hosts.every(({ actions }) => actions.length === 0)
-  ) {
+  const actions = hosts.flatMap((host) => host.actions);
+  if (command !== 'verify' && actions.length === 0 && hosts.every(({ state }) => state === 'member'))
     return 'already in the cluster; nothing to do';
-  }
-  if (command === 'remove' && hosts.every(({ actions }) => actions.length === 0))
-    return 'not in the cluster; nothing was removed';
-  if (command === 'remove' && hosts.every(({ actions }) => actions.every(({ status }) => status === 'planned')))
+  if (command === 'remove' && actions.length === 0) return 'not in the cluster; nothing was removed';
+  if (command === 'remove' && actions.every(({ status }) => status === 'planned'))
     return 'can be removed, at the cost shown above';
-  const verdicts: Record<string, string> = {
+  const words: Record<string, string> = {
     check: 'ready for `nodejoin add`',
     verify: 'verified',
     clean: 'clean',
     remove: 'removed from the cluster',
   };
-  return verdicts[command] ?? 'in the cluster and verified';
+  return words[command] ?? 'in the cluster and verified';
 }
 
 /** Where a group of hosts stands, and what to do next. */
-function verdictOf(command: string, outcome: Outcome, hosts: HostReport[]): string {
+function closingWords(command: string, outcome: Outcome, hosts: HostReport[]): string {
   const areHeld = command !== 'remove' && hosts.every(({ state }) => state === 'held');
   switch (outcome) {
     case 'ok':
-      return okVerdict(command, hosts);
+      return okWords(command, hosts);
     case 'fixable':
       return command === 'clean'
         ? 'has leftovers that `nodejoin clean` will remove'
@@ -85,29 +80,23 @@ function verdictOf(command: string, outcome: Outcome, hosts: HostReport[]): stri
   }
 }
 
-function closingLines(report: Report, view: View): string[] {
-  const { color } = view;
-  const { error } = report;
-  const place =
-    error?.file && !error.message.includes(error.file) ? `${error.file}${error.line ? `:${error.line}` : ''}: ` : '';
-  const hostsWithVerdict = report.outcome === 'invalid' || report.outcome === 'busy' ? [] : report.hosts;
+function errorLines({ error, outcome }: Report, view: View): string[] {
+  if (!error) return [];
+  const { message, evidence, remedy, file, line } = error;
+  const place = file && !message.includes(file) ? `${file}${line ? `:${line}` : ''}: ` : '';
   return [
-    ...(error
-      ? [
-          ...hanging(
-            `${color.red(report.outcome === 'interrupted' ? 'interrupted' : 'error')}: `,
-            `${place}${error.message}`,
-            view,
-          ),
-          ...(error.evidence ? hanging(`  ${color.dim('seen:')} `, error.evidence, view) : []),
-          ...hanging(`  ${color.dim('next:')} `, error.remedy, view),
-        ]
-      : []),
-    ...[...groupBy(hostsWithVerdict, (host) => host.outcome)].flatMap(([outcome, hosts]) => {
-      const who = hosts.length > 4 ? count(hosts.length, 'host') : listOf(hosts.map(({ name }) => name));
-      return hanging(`${paintOutcome(outcome, view)}: `, `${who}: ${verdictOf(report.command, outcome, hosts)}.`, view);
-    }),
+    ...hanging(`${view.color.red(outcome === 'interrupted' ? 'interrupted' : 'error')}: `, place + message, view),
+    ...(evidence ? hanging(`  ${view.color.dim('seen:')} `, evidence, view) : []),
+    ...hanging(`  ${view.color.dim('next:')} `, remedy, view),
   ];
+}
+
+function closingLines({ command, outcome, hosts: all }: Report, view: View): string[] {
+  if (outcome === 'invalid' || outcome === 'busy') return [];
+  return [...groupBy(all, (host) => host.outcome)].flatMap(([theirs, hosts]) => {
+    const who = hosts.length > 4 ? count(hosts.length, 'host') : listOf(hosts.map(({ name }) => name));
+    return hanging(`${paintOutcome(theirs, view)}: `, `${who}: ${closingWords(command, theirs, hosts)}.`, view);
+  });
 }
 
 export function renderPlan(report: Report, view: View): string {
@@ -116,20 +105,13 @@ export function renderPlan(report: Report, view: View): string {
 
 /** What `plan` already showed of the notes and the config is not shown again. */
 export function renderReport(report: Report, view: View, plan?: Report): string {
-  const isUntouched = plan && report.outcome === 'invalid';
-  const news: Report = plan
-    ? {
-        ...report,
-        notes: report.notes.filter((text) => !plan.notes.includes(text)),
-        findings: report.findings.filter(
-          ({ id, severity }) => severity === 'error' || !plan.findings.some((shown) => shown.id === id),
-        ),
-        hosts: report.hosts.map((host) => ({
-          ...host,
-          actions: host.actions.filter(({ status }) => status !== 'planned'),
-        })),
-        configDiff: undefined,
-      }
-    : report;
-  return sections(...(isUntouched ? [] : body(news, view, !plan)), closingLines(report, view));
+  const closing = [...errorLines(report, view), ...closingLines(report, view)];
+  if (!plan) return sections(...body(report, view, true), closing);
+  if (report.outcome === 'invalid') return sections(closing);
+  const isNew = ({ id, severity }: Finding): boolean =>
+    severity === 'error' || !plan.findings.some((it) => it.id === id);
+  const notes = report.notes.filter((text) => !plan.notes.includes(text));
+  const hosts = report.hosts.map((it) => ({ ...it, actions: it.actions.filter(({ status }) => status !== 'planned') }));
+  const news = { ...report, notes, hosts, findings: report.findings.filter(isNew), configDiff: undefined };
+  return sections(...body(news, view, false), closing);
 }

@@ -2,17 +2,11 @@ import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import type { FindingId } from '../findings/catalogue.js';
 import { invalidInput, NodejoinError } from '../model/errors.js';
-import { decodeText } from '../util/decode.js';
 import { parseYaml } from '../yaml/parse.js';
 import { readInputFile } from '../yaml/read-file.js';
 import { refuseMisreadSecrets } from '../yaml/secrets.js';
 import { Source } from '../yaml/source.js';
 import { isNull, repeatedPair, type Value } from '../yaml/tree.js';
-
-/** A text file with LF line endings, however it was saved. */
-export function readText(path: string): Promise<string> {
-  return Promise.resolve().then(() => decodeText(readInputFile(path, 'the file')));
-}
 
 export function resolvePath(folder: string, path: string): string {
   return path.startsWith('~/') ? join(homedir(), path.slice(2)) : resolve(folder, path);

@@ -8,8 +8,7 @@ import type { InventoryData, SharedData } from './inventory-schema.js';
 import { locatePlaybook } from './playbook.js';
 import { parseClock, parseDays, parseDue, parseFlag, parseShare } from './scalars.js';
 import { secretIn, valueIn, variablesIn } from './secrets.js';
-import { toTaints } from './taints.js';
-import { badValue, expandNameRange, parseDuration } from './values.js';
+import { badValue, expandNameRange, parseDuration, toTaints } from './values.js';
 
 /** Without the keys that are not set, so that spreading it overrides only what it says. */
 function defined<T extends object>(object: T): T {

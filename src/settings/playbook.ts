@@ -9,8 +9,7 @@ import { listOf } from '../util/text.js';
 import { resolvePath, SettingsFile, type KeyPath } from './files.js';
 import type { PlaybookData } from './playbook-schema.js';
 import { variablesIn } from './secrets.js';
-import { toTaints } from './taints.js';
-import { parseDuration } from './values.js';
+import { parseDuration, toTaints } from './values.js';
 
 const builtInFolder = join(packageRoot, 'playbooks');
 

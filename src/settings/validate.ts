@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { NodejoinError } from '../model/errors.js';
-import { closest } from '../util/suggest.js';
+import { closest, suggestion } from '../util/suggest.js';
 import { listOf } from '../util/text.js';
 import type { KeyPath, SettingsFile } from './files.js';
 
@@ -84,10 +84,8 @@ function explain(file: SettingsFile, schema: z.ZodType, issue: Issue): NodejoinE
     return file.invalid(path, `${name} is missing.`, key === 'version' ? 'Add the line "version: 1".' : 'Add it.');
   }
   if (issue.code === 'invalid_value') {
-    const allowed = issue.values.map(String);
-    const meant = typeof issue.input === 'string' ? closest(issue.input, allowed) : undefined;
-    const message = `${name} cannot be ${JSON.stringify(issue.input)}.`;
-    return file.invalid(path, message, meant ? `Did you mean ${meant}?` : `Use one of ${allowed.join(', ')}.`);
+    const remedy = suggestion(typeof issue.input === 'string' ? issue.input : '', issue.values.map(String));
+    return file.invalid(path, `${name} cannot be ${JSON.stringify(issue.input)}.`, remedy);
   }
   const shape = issue.code === 'invalid_type' ? shapes[issue.expected] : undefined;
   const remedy =

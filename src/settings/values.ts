@@ -1,7 +1,7 @@
 // Values that flags and files share. Each parser throws a NodejoinError that names the value and the right form.
 import { invalidInput, type NodejoinError } from '../model/errors.js';
 import { mostHosts, type Taint } from '../model/hosts.js';
-import { closest } from '../util/suggest.js';
+import { suggestion } from '../util/suggest.js';
 
 export function badValue(message: string, remedy: string): NodejoinError {
   return invalidInput(message, { code: 'value-invalid', remedy });
@@ -106,14 +106,14 @@ export function parseTaint(text: string): Taint {
   }
   checkPair('taint', key, value ?? '');
   const effect = effects.find((known) => known === typed);
-  if (!effect) {
-    const meant = closest(typed, effects);
-    throw badValue(
-      `"${typed}" is not a taint's effect.`,
-      meant ? `Did you mean ${meant}?` : `Use one of ${effects.join(', ')}.`,
-    );
-  }
+  if (!effect) throw badValue(`"${typed}" is not a taint's effect.`, suggestion(typed, effects));
   return value ? { key, value, effect } : { key, effect };
+}
+
+export function toTaints(written: (string | Taint)[]): Taint[] {
+  return written.map((taint) =>
+    parseTaint(typeof taint === 'string' ? taint : `${taint.key}=${taint.value ?? ''}:${taint.effect}`),
+  );
 }
 
 /** `node[08:10]` as node08, node09 and node10; text with no range as itself. Also for addresses. */

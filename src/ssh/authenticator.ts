@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { AnyAuthMethod, ParsedKey, Prompt as Challenge } from 'ssh2';
+import type { AnyAuthMethod, Prompt as Challenge, ParsedKey } from 'ssh2';
 import { NodejoinError } from '../model/errors.js';
 import { unique } from '../util/collections.js';
 import { listOf } from '../util/text.js';
@@ -103,7 +103,6 @@ export class Authenticator {
       `Could not log in to ${label} as ${login.user}: ${[tried, ...unique(this.notes)].join('; ')}.`,
       {
         code: 'ssh-auth',
-        outcome: 'blocked',
         evidence: `The server takes: ${this.offered.join(', ')}`,
         remedy: `Check the user (--user) and the key (--identity) or password, or authorise your key for ${login.user} with ssh-copy-id. A key with a passphrase can be loaded with ssh-add.`,
       },

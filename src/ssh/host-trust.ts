@@ -41,7 +41,6 @@ export function hostKeyUnconfirmed(label: string, fingerprint: string): Nodejoin
     `The password for ${label} is that of other machines, and nobody has confirmed this one's host key. It was not sent.`,
     {
       code: 'host-key-unconfirmed',
-      outcome: 'blocked',
       evidence: `It offers ${fingerprint}`,
       remedy: `Check the address. If "${showFingerprint(fingerprint)}" on the machine's console shows the same, give that fingerprint to "nodejoin check" or "add" with --host-key; later runs remember it.`,
     },
@@ -60,7 +59,6 @@ function isPinned({ label, login: { hostKeys = [] } }: Target, fingerprint: stri
   if (hostKeys.some((given) => fingerprint.endsWith(` ${given}`))) return true;
   throw new NodejoinError(`The host key of ${label} is not one that --host-key names. No secret was sent.`, {
     code: 'host-key-changed',
-    outcome: 'blocked',
     evidence: `It offers ${fingerprint}`,
     remedy: `Check the address, and give --host-key what "${showFingerprint(fingerprint)}" shows on each named machine.`,
   });

@@ -91,7 +91,6 @@ export function judgeHostKey(target: Target, known: KnownKey[], key: Buffer): 'c
   if (revoked) {
     throw new NodejoinError(`The host key of ${target.label} is revoked. No secret was sent.`, {
       code: 'host-key-changed',
-      outcome: 'blocked',
       evidence: `${fingerprintOf(key)} is marked @revoked at ${revoked.file}:${revoked.line}`,
       remedy: 'Give the machine a new host key, and record that one.',
     });
@@ -104,7 +103,6 @@ export function judgeHostKey(target: Target, known: KnownKey[], key: Buffer): 'c
   const forget = `ssh-keygen -R ${shellWord(old.entry)} -f ${shellWord(old.file)}`;
   throw new NodejoinError(`The host key of ${target.label} has changed. No secret was sent.`, {
     code: 'host-key-changed',
-    outcome: 'blocked',
     evidence: `It offers ${fingerprintOf(key)}; ${old.file}:${old.line} has ${fingerprintOf(old.key, old.type)}`,
     remedy: `If the machine was reinstalled, confirm the new fingerprint on its console, then run: ${forget}`,
   });
@@ -117,7 +115,6 @@ export function unknownHostKey(target: Target, known: KnownKey[], key: Buffer): 
     `The host key of ${target.label} is not on record, and StrictHostKeyChecking is on.${note}`,
     {
       code: 'host-key-unknown',
-      outcome: 'blocked',
       evidence: `It offers ${fingerprintOf(key)}`,
       remedy: `Confirm that fingerprint on the machine's console, then give it with --host-key, or add the key to ${target.hostKeys.files[0]}.`,
     },

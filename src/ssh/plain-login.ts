@@ -21,7 +21,6 @@ function noiseIn(output: string, { label, login }: Target): NodejoinError | unde
   if (noise === '') return undefined;
   return new NodejoinError(`The login or sudo on ${label} prints text of its own.`, {
     code: 'kk-login-noisy',
-    outcome: 'blocked',
     evidence: `Beside a command's output, it prints ${JSON.stringify(redact(noise).slice(0, mostNoiseShown))}.`,
   });
 }
@@ -37,7 +36,6 @@ function trySudo(client: Client, { label, login }: Target, sudoId: PlainCommand)
       reject(
         new NodejoinError(`kk's "sudo -E" ${cause} for ${login.user} on ${label}.`, {
           code: 'sudo-unusable',
-          outcome: 'blocked',
           evidence: redact(linesOf(output).slice(-3).join('\n')),
           remedy: `kk needs sudo and bash even as root, and answers only an English prompt. Install them and grant "${login.user} ALL=(ALL) NOPASSWD: ALL", or use --engine kubeadm.`,
         }),

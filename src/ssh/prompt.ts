@@ -26,8 +26,7 @@ export function askOnTerminal(question: string, { secret }: { secret: boolean })
       reader.close();
     });
     reader.once('SIGINT', () => {
-      const details = { code: 'interrupted', outcome: 'interrupted' } as const;
-      reject(new NodejoinError('Interrupted at a question.', details));
+      reject(new NodejoinError('Interrupted at a question.', { code: 'interrupted' }));
       reader.close();
       // A terminal in raw mode sends no signal. Handlers must have it before anyone sees the rejection.
       if (!process.emit('SIGINT', 'SIGINT')) process.kill(process.pid, 'SIGINT');

@@ -9,7 +9,6 @@ export class SudoPasswordError extends NodejoinError {
       password ? `sudo on ${name} refused the password of ${user}.` : `sudo on ${name} wants a password for ${user}.`,
       {
         code: 'sudo-unusable',
-        outcome: 'blocked',
         remedy: `Give the password of ${user} in the inventory or at a terminal, grant NOPASSWD in sudoers, or log in as root.`,
       },
     );

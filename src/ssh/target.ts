@@ -143,7 +143,6 @@ function withJumps(name: string, login: Login, earlierHops: string[], depth: num
   if (earlierHops.length === 0 && proxyCommand && !/^none$|sss_ssh_knownhostsproxy/i.test(proxyCommand)) {
     throw new NodejoinError(`The SSH config reaches ${name} by ProxyCommand, which nodejoin does not support.`, {
       code: 'ssh-unreachable',
-      outcome: 'blocked',
       remedy: 'Use ProxyJump for this host in ~/.ssh/config, or run nodejoin on a machine that reaches it directly.',
     });
   }

@@ -46,7 +46,6 @@ export function unreachable(target: Target, error: unknown): NodejoinError {
   const through = target.jump ? ` through ${target.jump.label}` : '';
   return new NodejoinError(`Could not reach ${target.label}${through} over SSH: ${cause}.`, {
     code: 'ssh-unreachable',
-    outcome: 'blocked',
     evidence: messageOf(error) || errnoOf(error),
     remedy,
     cause: error,

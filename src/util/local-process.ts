@@ -1,5 +1,6 @@
 import type { Readable, Writable } from 'node:stream';
 import type { RunResult } from '../model/shell.js';
+import { attempt } from './attempt.js';
 import { shellWord } from './text.js';
 
 export interface LocalOptions {
@@ -42,8 +43,6 @@ export async function runLocal(command: string, args: string[], options: LocalOp
     prefix: watchdog,
     cwd,
     env: { ...process.env, ...options.env },
-    // On it zx sends SIGTERM to the group. Its `timeout` would do the same through ps, and crash where there is none.
-    signal,
     detached: true,
     nothrow: true,
     quiet: true,
@@ -52,8 +51,11 @@ export async function runLocal(command: string, args: string[], options: LocalOp
   if (pid && options.onLine) for (const stream of [stdout, stderr]) eachLine(stream, options.onLine);
   const closeSoon = (...streams: (Readable | Writable)[]): void =>
     void setTimeout(() => streams.forEach((stream) => stream.destroy()), graceMs).unref();
-  // The watchdog deals with what ignores SIGTERM.
-  const onAbort = (): void => closeSoon(stdin);
+  // zx's `signal` would send SIGTERM twice, and its `kill` and `timeout` need ps. The watchdog ends what ignores it.
+  const onAbort = (): void => {
+    attempt(() => pid && process.kill(-pid));
+    closeSoon(stdin);
+  };
   signal.addEventListener('abort', onAbort);
   // A daemon that left the group could keep the pipes open for ever.
   child?.once('exit', () => closeSoon(stdout, stderr));

@@ -16,3 +16,9 @@ export function closest(word: string, known: Iterable<string>): string | undefin
   }
   return best?.candidate;
 }
+
+/** The next step after a word that is none of those known. */
+export function suggestion(word: string, known: readonly string[]): string {
+  const meant = closest(word, known);
+  return meant ? `Did you mean ${meant}?` : `Use one of ${known.join(', ')}.`;
+}

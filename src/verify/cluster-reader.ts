@@ -11,17 +11,13 @@ import { sharedAnswers } from './waiting.js';
 /** A Node, with what its conditions say against it. */
 export interface NodeView extends ClusterNode {
   complaints: string[];
-  /** Its kubelet has stopped reporting. */
-  silent: boolean;
 }
 
 function viewOf(node: Node): NodeView {
-  const conditions = node.status?.conditions ?? [];
-  const silent = conditions.some(({ type, status }) => type === 'Ready' && status === 'Unknown');
-  const complaints = conditions
+  const complaints = (node.status?.conditions ?? [])
     .filter(({ type, status }) => (type === 'Ready' ? status !== 'True' : status === 'True'))
     .map(({ type, status, message, reason }) => `${type}=${status}: ${message ?? reason}`);
-  return { ...toClusterNode(node), complaints, silent };
+  return { ...toClusterNode(node), complaints };
 }
 
 /** What the probes read from the API. Nodes that ask the same thing at about the same time share one call. */
@@ -50,7 +46,7 @@ export class ClusterReader {
   /** From the snapshot where that shows a Ready node, unless `fresh`. */
   async node(name: string, fresh: boolean): Promise<NodeView> {
     const known = this.session.cluster.nodes.find((node) => node.name === name);
-    return known?.ready && !fresh ? { ...known, complaints: [], silent: false } : viewOf(await this.rawNode(name));
+    return known?.ready && !fresh ? { ...known, complaints: [] } : viewOf(await this.rawNode(name));
   }
 
   async runtimeOf(name: string): Promise<string> {

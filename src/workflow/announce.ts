@@ -53,10 +53,11 @@ export async function announce(
   const { metrics, ...trouble } = troubleOf(growth);
   const hosts = [...state.hosts.values()].filter((host) => host.statusOf('release') === 'done');
   const added = hosts.map(({ name }) => name);
-  function warn(id: FindingId, summary: string, remedy: string): void {
+  function warn(id: FindingId, summary: string): void {
+    const problem = problemOf(id, { summary });
     // An idle run prints its one line in place of the report.
-    if (outcome === 'ok' && state.hosts.size === 0) operator.say(`warning: ${summary} ${remedy}`);
-    state.tell(problemOf(id, { summary, remedy }));
+    if (outcome === 'ok' && state.hosts.size === 0) operator.say(`warning: ${summary} ${problem.remedy}`);
+    state.tell(problem);
   }
 
   // A run that was turned away, or did not look at the cluster, has no news of it.
@@ -84,12 +85,7 @@ export async function announce(
     // What a failed post owes is in the webhook's own file by now.
     const stillOnTheirWay = nodes.map(({ name }) => name).filter((name) => !news.added.includes(name));
     if (growth) keepUnannounced(run.stateFolder, path, stillOnTheirWay);
-    if (failure)
-      warn(
-        'webhook-failed',
-        `The webhook was not told: ${failure}.`,
-        'Check notify.webhook; the next run tries again.',
-      );
+    if (failure) warn('webhook-failed', `The webhook was not told: ${failure}.`);
   }
   if (!notify.metricsFile) return;
   await writeMetrics(notify.metricsFile, {
@@ -98,11 +94,5 @@ export async function announce(
     last_run_exit_code: outcome === 'interrupted' ? 128 : exitCodes[outcome],
     last_run_added_hosts: added.length,
     window_open: Number(open),
-  }).catch((error) =>
-    warn(
-      'metrics-unwritable',
-      `The metrics were not written: ${messageOf(error)}.`,
-      'Check the folder of notify.metricsFile.',
-    ),
-  );
+  }).catch((error) => warn('metrics-unwritable', `The metrics were not written: ${messageOf(error)}.`));
 }

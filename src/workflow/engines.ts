@@ -23,8 +23,6 @@ function findKk(named: string | undefined, configPath: string): string {
   if (found) return found;
   throw invalidInput(named ? `There is no kk at ${named}.` : 'There is no kk here, beside the config or on the PATH.', {
     code: 'kk-missing',
-    remedy:
-      'Name the kk that built the cluster with --kk. A join that kk has not begun can do without it: --engine kubeadm.',
   });
 }
 

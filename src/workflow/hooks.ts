@@ -12,10 +12,7 @@ import hookScript from './hook.sh';
 import type { HostRun } from './host-run.js';
 import type { OpenSession } from './session.js';
 
-export function hookActions({ hooks, vars }: Playbook, point: HookPoint, address = ''): PlannedAction[] {
-  const isContingent = point === 'on-failure';
-  // A secret that is missing must stop the run now, not halfway through a join.
-  if (hooks[point].length > 0 && !isContingent) readVariables(vars);
+export function hookActions({ hooks }: Playbook, point: HookPoint, address = ''): PlannedAction[] {
   return hooks[point].map((hook, index) => ({
     id: `hook-${point}-${index + 1}`,
     summary: `Run the ${point} hook on the ${hook.on}: ${linesOf(hook.run)[0]}`,
@@ -28,7 +25,7 @@ export function hookActions({ hooks, vars }: Playbook, point: HookPoint, address
         .update(hook.on + hook.run)
         .digest('hex'),
     },
-    isContingent,
+    isContingent: point === 'on-failure',
   }));
 }
 

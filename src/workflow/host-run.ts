@@ -18,7 +18,7 @@ export interface Observed {
   facts: HostFacts;
 }
 
-export interface Removal {
+interface Removal {
   /** Undefined with --unreachable, or if an earlier run has cleaned the host. */
   observed: Observed | undefined;
   record: UnfinishedRemoval;
@@ -28,7 +28,7 @@ export interface Removal {
 }
 
 /** How far a run has brought a host, with what the next phase needs of it. */
-export type Stage =
+type Stage =
   | { at: 'named' | 'done' }
   /** `engineSays` holds for the whole run. `followUps` are fixes that others uncovered, and that no plan has shown. */
   | { at: 'new'; joiner: Joiner; engineSays?: Assessment; followUps?: Action[] }
@@ -37,14 +37,14 @@ export type Stage =
   | { at: 'joined'; joiner?: Joiner }
   /** `node` is as it was before the probes. */
   | { at: 'probed'; node: ClusterNode; proof: Proof }
-  /** Its after-release hooks are due. */
-  | { at: 'released' }
+  /** Its release, or the hooks after it, are due. */
+  | { at: 'proved'; node: ClusterNode }
   | { at: 'to-clean'; observed: Observed }
   | { at: 'to-remove'; removal: Removal };
 
 export type HostAt<At extends Stage['at']> = HostRun & { stage: Stage & { at: At } };
 
-export interface ActionResult {
+interface ActionResult {
   status: 'done' | 'failed' | 'undone';
   /** What happened, where the plan's sentence does not say it. */
   summary?: string;
@@ -82,17 +82,21 @@ export class HostRun {
     this.findings.push(...problems.map(withoutFix));
   }
 
+  /** For the cause of what the other findings say. */
+  tellFirst(...problems: Problem[]): void {
+    this.findings.unshift(...problems.map(withoutFix));
+  }
+
   halt(why: Halt, ...problems: Problem[]): void {
     this.halted = gravest([this.halted ?? why, why]);
     this.tell(...problems);
   }
 
   /** Takes on what policy has decided. A blocked host gets no action. */
-  accept({ findings, skipped, actions, blocked }: Decision & Pick<Assessment, 'skipped'>): void {
+  accept({ findings, skipped, actions, blocked }: Decision): void {
     this.findings.push(...findings);
     this.skipped.push(...skipped);
-    if (blocked) this.plan.actions = [];
-    else this.will(...actions);
+    this.plan.actions = blocked ? [] : [...this.plan.actions, ...actions];
     if (blocked) this.halt('blocked');
   }
 
@@ -143,4 +147,8 @@ export function isAt<At extends Stage['at']>(host: HostRun, ...stages: At[]): ho
 /** Picks the hosts that are at one of these stages, and still on their way. */
 export function at<At extends Stage['at']>(...stages: At[]): (job: { hosts: HostRun[] }) => HostAt<At>[] {
   return ({ hosts }) => hosts.filter((host) => isAt(host, ...stages)).filter(({ halted }) => !halted);
+}
+
+export function joinersOf(hosts: HostRun[]): Joiner[] {
+  return hosts.flatMap(({ stage }) => ('joiner' in stage && stage.joiner) || []);
 }

@@ -26,8 +26,10 @@ export interface Invocation {
   abort: (reason: Error) => void;
 }
 
+type OfRun = Pick<Invocation, 'options' | 'state' | 'runner' | 'operator'>;
+
 /** What a list of phases works on: some hosts of one cluster. `expand` has a job for each batch. */
-export interface Job extends Pick<Invocation, 'options' | 'state' | 'runner' | 'operator'> {
+export interface Job extends OfRun {
   session: OpenSession;
   hosts: HostRun[];
   policy: Policy;
@@ -36,11 +38,7 @@ export interface Job extends Pick<Invocation, 'options' | 'state' | 'runner' | '
   agreed?: Plan;
 }
 
-export function jobOn(
-  session: OpenSession,
-  names: string[],
-  { options, state, runner, operator }: Pick<Invocation, 'options' | 'state' | 'runner' | 'operator'>,
-): Job {
+export function jobOn(session: OpenSession, names: string[], { options, state, runner, operator }: OfRun): Job {
   const hosts = names.map((name) => state.host(name));
   const [policy, engines] = [policyOf(options, session.playbook), engineSource(options, session)];
   return { options, state, runner, operator, session, hosts, policy, engines };

@@ -3,7 +3,6 @@ import type { Engine, Joiner } from '../model/engine.js';
 import type { ClusterContext } from '../model/plan.js';
 import { problemOf, type Assessment, type Problem } from '../model/problem.js';
 import type { Session } from '../model/session.js';
-import { decide, type Decision, type Policy } from '../plan/policy.js';
 import { assessStanding } from '../plan/standing.js';
 import { testReachability } from '../reachability/test-reachability.js';
 import { judgeHost } from '../rules/index.js';
@@ -21,12 +20,6 @@ export async function contextOf(
   return { cluster, config, playbook, batch, engine: engine.traits, controlPlane };
 }
 
-export function decideOn(parts: (Assessment | undefined)[], policy: Policy): Decision & Pick<Assessment, 'skipped'> {
-  const assessments = parts.filter((part) => part !== undefined);
-  const problems = assessments.flatMap((part) => part.problems);
-  return { ...decide(problems, policy), skipped: assessments.flatMap((part) => part.skipped) };
-}
-
 function taintProblems({ spec }: Joiner, { cluster }: ClusterContext): Problem[] {
   return spec.taints.flatMap((taint) => {
     const keptOff = keptOffBy(taint, cluster.daemonSets).map(({ name }) => name);
@@ -34,7 +27,6 @@ function taintProblems({ spec }: Joiner, { cluster }: ClusterContext): Problem[]
     return problemOf('taint-blocks-system-pods', {
       summary: `The taint ${taint.key}:${taint.effect} would keep ${listOf(keptOff)} off ${spec.name}.`,
       evidence: `No toleration of ${listOf(keptOff)} matches it, and pods on the node need them.`,
-      remedy: 'Use another effect, or add a toleration to those DaemonSets.',
     });
   });
 }

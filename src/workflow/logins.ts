@@ -37,14 +37,8 @@ function inventoryLogin({ address, port, user, identityFile, password, passphras
   };
 }
 
-function configLogin({
-  address,
-  port,
-  user,
-  password,
-  privateKey,
-  privateKeyPath,
-}: Partial<ConfigHost>): Partial<Login> {
+function configLogin(entry: Partial<ConfigHost>): Partial<Login> {
+  const { address, port, user, password, privateKey, privateKeyPath } = entry;
   return { address, port, user, password, privateKey, identityFile: privateKeyPath };
 }
 

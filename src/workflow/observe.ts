@@ -66,8 +66,6 @@ function nodeAddresses(
   if (!inferred) {
     throw new NodejoinError(`Cannot tell which address of ${name} the other nodes should use.`, {
       code: 'internal-address-unknown',
-      outcome: 'blocked',
-      remedy: 'Give it with --internal-address, or as internalAddress in the inventory.',
     });
   }
   const second =
@@ -148,7 +146,6 @@ export async function referenceFor(session: OpenSession, host: Likeness | undefi
     ? failure
     : new NodejoinError('The cluster has no Ready node to compare a new host with.', {
         code: 'reference-unusable',
-        outcome: 'blocked',
         remedy: 'Bring an existing node back to Ready first.',
       });
 }

@@ -7,24 +7,24 @@ import type { ClusterSnapshot } from '../model/cluster.js';
 import type { Engine, EngineCheck, Joiner } from '../model/engine.js';
 import type { KubeApi } from '../model/kube-api.js';
 import type { Assessment } from '../model/problem.js';
-import type { PlannedAction } from '../plan/plan.js';
+import { planned, type PlannedAction } from '../plan/plan.js';
+import { decide } from '../plan/policy.js';
 import { judgeCluster } from '../rules/index.js';
 import { mapBounded } from '../util/concurrency.js';
 import { listOf } from '../util/text.js';
 import { hookActions } from './hooks.js';
-import type { HostAt, HostRun } from './host-run.js';
+import { joinersOf, type HostAt, type HostRun } from './host-run.js';
 import type { Job } from './job.js';
-import { assessHosts, contextOf, decideOn } from './judge.js';
+import { assessHosts, contextOf } from './judge.js';
 
 type Planning = Pick<Job, 'session' | 'policy' | 'state'>;
 
 /** Gives whether the cluster, the config or the bastion blocks every host. */
 function foresee({ state, policy }: Planning, check: EngineCheck, rules?: Assessment): boolean {
-  const { findings, skipped, blocked } = decideOn([rules, check.cluster], policy);
+  const { findings, skipped, blocked } = decide([rules, check.cluster], policy);
   const { foreseen } = state;
-  foreseen.findings.push(
-    ...findings.filter((found) => !foreseen.findings.some((own) => isDeepStrictEqual(own, found))),
-  );
+  for (const found of findings)
+    if (!foreseen.findings.some((own) => isDeepStrictEqual(own, found))) foreseen.findings.push(found);
   foreseen.skipped.push(...skipped);
   for (const effect of check.effects) state.notes.add(effect);
   return blocked;
@@ -49,12 +49,8 @@ export function holdAction({ labels, taints }: Marks, replaces?: string): Planne
     ...(replaces ? ['first stop the kubelet of the join that was cut off, and delete its Node'] : []),
     ...describeMarks({ labels, taints }),
   ];
-  return {
-    id: 'hold',
-    summary: 'Hold the Node, so that no workload lands on it',
-    items: items.length > 0 ? items : undefined,
-    step: { kind: 'hold', marks: { labels, taints }, replaces },
-  };
+  const summary = 'Hold the Node, so that no workload lands on it';
+  return planned({ kind: 'hold', marks: { labels, taints }, replaces }, summary, items[0] ? items : undefined);
 }
 
 async function withEnginesWork(host: HostRun, engine: Engine, joiner: Joiner, summary: string): Promise<Joiner> {
@@ -64,14 +60,14 @@ async function withEnginesWork(host: HostRun, engine: Engine, joiner: Joiner, su
   for (const { id, summary, parameters } of changes)
     host.will({ id, summary, step: { kind: 'host-change', parameters } });
   const step = { kind: 'join', engine: engine.name, address: joiner.spec.internalAddress, parameters } as const;
-  host.will({ id: 'join', summary, items, step });
+  host.will(planned(step, summary, items));
   return { ...joiner, changes };
 }
 
 /** For hosts that are not Nodes yet. */
 export async function planNew(planning: Planning, engine: Engine, hosts: HostAt<'new'>[]): Promise<void> {
   const { session, policy, state } = planning;
-  const batch = hosts.map(({ stage }) => stage.joiner) as [Joiner, ...Joiner[]];
+  const batch = joinersOf(hosts) as [Joiner, ...Joiner[]];
   const context = await contextOf(session, engine, batch);
   const [assess, check] = await Promise.all([assessHosts(session, context, batch), engine.check(batch)]);
   const allBlocked = foresee(planning, check, judgeCluster(context));
@@ -80,15 +76,15 @@ export async function planNew(planning: Planning, engine: Engine, hosts: HostAt<
 
   await mapBounded(hosts, async (host) => {
     const engineSays = check.hosts.get(host.name);
-    const decision = decideOn([...assess(host.stage.joiner), engineSays], policy);
+    const decision = decide([...assess(host.stage.joiner), engineSays], policy);
     host.accept({ ...decision, blocked: decision.blocked || allBlocked });
     if (host.halted) return;
     const heir = await withInheritance(session.api, host, host.stage.joiner);
-    const placeholder =
-      heir.state === 'half-joined' || host.due('delete-node')[0] ? session.node(host.name) : undefined;
-    const isDeleted = host.due('delete-node').some(({ step }) => step.uid === placeholder?.uid);
+    // A Node of its name that the plan does not delete is its own placeholder: any other blocks it.
+    const uid = session.node(host.name)?.uid;
+    const isDeleted = host.due('delete-node').some(({ step }) => step.uid === uid);
     host.will(...hookActions(session.playbook, 'before-join', heir.spec.internalAddress));
-    host.will(holdAction(heir.spec, isDeleted ? undefined : placeholder?.uid));
+    host.will(holdAction(heir.spec, isDeleted ? undefined : uid));
     const joiner = await withEnginesWork(host, engine, heir, `Join with ${engine.traits.label}`);
     host.advance({ at: 'new', joiner, engineSays });
   });
@@ -100,10 +96,10 @@ export async function planReruns(
   engine: Engine,
   hosts: HostAt<'unheld' | 'registered'>[],
 ): Promise<void> {
-  const check = await engine.check(hosts.map(({ stage }) => stage.joiner));
+  const check = await engine.check(joinersOf(hosts));
   const allBlocked = foresee(planning, check);
   await mapBounded(hosts, async (host) => {
-    const { findings, skipped, blocked } = decideOn([check.hosts.get(host.name)], planning.policy);
+    const { findings, skipped, blocked } = decide([check.hosts.get(host.name)], planning.policy);
     host.accept({ findings, skipped, actions: [], blocked: blocked || allBlocked });
     if (host.halted) return;
     const summary = `Run ${engine.traits.label} again, to finish the join that an earlier run began`;

@@ -31,6 +31,7 @@ export interface Phase<Host extends HostRun = HostRun, Context = Job> {
   run(context: Context, tasks: Tasks<Host>): Promise<unknown> | void;
 }
 
+type Heading = Pick<Phase, 'title' | 'isQuiet'> & { hosts?: HostRun[] };
 type TidyUp = () => Promise<void> | void;
 
 export class Runner {
@@ -46,23 +47,16 @@ export class Runner {
       const hosts = phase.hosts?.(context) ?? [];
       if (!(phase.isNeeded?.(context) ?? hosts.length > 0)) continue;
       if (!phase.outlastsStop) this.run.stop.throwIfAborted();
-      const work = async (progress: Progress): Promise<unknown> =>
-        phase.run(context, {
-          hosts,
-          progress,
-          each: <Some extends HostRun>(work: Work<Some>, some = hosts as Some[]) => this.each(some, work, progress),
-        });
-      await this.step(phase.title, work, hosts, phase.isQuiet);
+      await this.step({ ...phase, hosts }, async (progress) => {
+        const each: Tasks['each'] = <Some extends HostRun>(work: Work<Some>, some = hosts as Some[]) =>
+          this.each(some, work, progress);
+        await phase.run(context, { hosts, progress, each });
+      });
     }
   }
 
   /** Shows and times one piece of work. One that is shown holds no other. */
-  async step<T>(
-    title: string,
-    work: (progress: Progress) => Promise<T>,
-    hosts: HostRun[] = [],
-    isQuiet = false,
-  ): Promise<T> {
+  async step<T>({ title, isQuiet, hosts = [] }: Heading, work: (progress: Progress) => Promise<T>): Promise<T> {
     const names = hosts.map(({ name }) => name);
     const heading = `${title} ${listOf(names, 4)}`.trim();
     const began = Date.now();

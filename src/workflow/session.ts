@@ -65,7 +65,7 @@ export async function openSession(
   const kubeconfig = options.kubeconfig ?? workspace.inventory?.cluster.kubeconfig;
   const controlPlaneNames =
     workspace.config?.groups['control-plane'] ?? workspace.inventory?.cluster.controlPlane ?? [];
-  const { now, proxiedRequests, ...access } = await runner.step('Reading the cluster', () =>
+  const { now, proxiedRequests, ...access } = await runner.step({ title: 'Reading the cluster' }, () =>
     reachCluster(controlPlaneNames, shell, kubeconfig && resolve(kubeconfig)),
   );
   apiRequests = proxiedRequests;

@@ -42,12 +42,7 @@ export async function timerWarnings(workspace: Workspace, inventory: Inventory, 
   const warnings: Problem[] = [];
   if (variables.length > 0) {
     const summary = `The inventory or the playbook reads ${listOf(unique(variables))} from the environment, which the timer will not have.`;
-    warnings.push(
-      problemOf('timer-lacks-variable', {
-        summary,
-        remedy: 'Keep each secret in a file that only its user can read: { file: PATH }.',
-      }),
-    );
+    warnings.push(problemOf('timer-lacks-variable', { summary }));
   }
   if (process.env.KKZONE && !cluster.env.KKZONE) {
     const summary = 'KKZONE is set in this shell, and the timer will not have it.';
@@ -55,21 +50,16 @@ export async function timerWarnings(workspace: Workspace, inventory: Inventory, 
   }
   if (agentOnly.length > 0) {
     const summary = `The login to ${listOf(agentOnly)} depends on an SSH agent or a prompt, which the timer will not have.`;
-    warnings.push(
-      problemOf('timer-lacks-agent', {
-        summary,
-        remedy: 'In the inventory, give an identity with no passphrase, or a password in a file.',
-      }),
-    );
+    warnings.push(problemOf('timer-lacks-agent', { summary }));
   }
   if (expansion.windows.some((window) => lengthMs(window) <= everyMs)) {
     const summary =
       'A maintenance window is no longer than the time between two runs, so it may pass with no run in it.';
-    warnings.push(problemOf('timer-misses-window', { summary, remedy: 'Choose a shorter --every.' }));
+    warnings.push(problemOf('timer-misses-window', { summary }));
   }
   if (unattended.length === 0) {
     const summary = 'Every host of the inventory is manual, so the timer will add none.';
-    warnings.push(problemOf('timer-has-no-hosts', { summary, remedy: 'Set due to now, spare or a date.' }));
+    warnings.push(problemOf('timer-has-no-hosts', { summary }));
   }
   return warnings;
 }

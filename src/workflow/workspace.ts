@@ -30,7 +30,6 @@ export async function needInventory(options: Options): Promise<Inventory> {
   if (inventory) return inventory;
   throw invalidInput(`There is no nodejoin.yaml in ${resolve('.')}, and this command works from an inventory.`, {
     code: 'inventory-missing',
-    remedy: 'Name one with -i. The inventory/ folder of the package has examples.',
   });
 }
 

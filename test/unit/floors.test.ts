@@ -33,3 +33,9 @@ it('refuses a folder that has no floor, and imports from it', async () => {
   expect(await complaints('src/attic/new.ts', '')).toEqual([expect.stringContaining('Give attic a place')]);
   expect(await complaints('src/cli/new.ts', "import '../attic/new.js';")).toHaveLength(1);
 });
+
+it('refuses a phase that takes the report', async () => {
+  const code = "import type { HostReport } from '../../model/report.js';";
+  const [{ messages }] = await eslint.lintText(code, { filePath: 'src/workflow/phases/new.ts' });
+  expect(messages.map(({ ruleId }) => ruleId)).toContain('no-restricted-imports');
+});

@@ -1,7 +1,7 @@
 // What is done on a new host just before and after kk.
 import firewallLibrary from '../../host/stop-firewall.sh';
 import { turnWaitMs, wholeChange } from '../../host/whole-change.js';
-import { removeAdminKubeconfigs } from '../../leftovers/admin-kubeconfig.js';
+import { removeAdminKubeconfigs } from '../../leftovers/credentials.js';
 import type { Joiner } from '../../model/engine.js';
 import { known } from '../../model/fact.js';
 import { mustRun } from '../../model/shell.js';

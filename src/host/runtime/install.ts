@@ -52,7 +52,6 @@ function refuseIfInUse({ shell, runtime }: Machine, { name, mayDisturb = [] }: R
   if (data.length === 0) return;
   throw new NodejoinError(`${name} on ${shell.name} was left alone, since it holds ${listOf(data, 4)}.`, {
     code: 'runtime-in-use',
-    outcome: 'blocked',
     remedy: `Move or remove them, or bring ${name} to the cluster's version and settings by hand.`,
   });
 }

@@ -12,7 +12,7 @@ import { defaultRoute, isClusterLink, nodeLink, peerLink, routeTo } from './node
 
 function addressed({ links }: NetworkFacts): Link[] {
   const usable = (cidr: string): boolean => familyOf(cidr) === 4 && !isLoopback(addressOf(cidr));
-  return links.filter(({ name, addresses }) => !isClusterLink(name) && addresses.some(usable));
+  return links.filter((link) => !isClusterLink(link, links) && link.addresses.some(usable));
 }
 
 function described(link: Link): string {
@@ -37,7 +37,7 @@ function overlapsOf({ cluster }: HostContext, network: NetworkFacts, ownAddress:
     ...unique(podRanges(cluster)).map((cidr) => ({ cidr, of: 'pod' })),
     ...cluster.serviceCidrs.map((cidr) => ({ cidr, of: 'service' })),
   ];
-  const links = network.links.filter(({ name }) => !isClusterLink(name));
+  const links = network.links.filter((link) => !isClusterLink(link, network.links));
   const hasClusterLinks = links.length < network.links.length;
   const found: string[] = [];
   for (const { cidr, of } of ranges) {

@@ -3,14 +3,14 @@ import { known } from '../../model/fact.js';
 import type { Link, NetworkFacts, Route } from '../../model/facts.js';
 import type { Peer } from '../../model/plan.js';
 import { addressOf, familyOf, inCidr, prefixOf } from '../../util/ip.js';
-
-const clusterLinks = new RegExp(
-  `^(${components.flatMap(({ links, tunnel, shared }) => [links, tunnel, shared?.links].filter(Boolean)).join('|')})$`,
-);
+import { isNamed } from '../../util/text.js';
 
 /** Whether a CNI, kube-proxy or the DNS cache made this link. */
-export function isClusterLink(name: string): boolean {
-  return clusterLinks.test(name);
+export function isClusterLink(link: Link, all: Link[]): boolean {
+  return components.some(
+    ({ links, tunnel, shared, madeLink }) =>
+      [links, tunnel, shared?.links].some((names) => isNamed(link.name, names)) && (madeLink?.(link, all) ?? true),
+  );
 }
 
 /** The link that carries a node's address. */

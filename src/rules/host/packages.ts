@@ -84,7 +84,9 @@ export const missingPackages: Rules = {
           }
         : undefined,
       // It takes over from the daemon that kept time, with the distribution's sources.
-      foresees: missing.includes('chrony') ? [{ id: 'time-sync-off', action: keepTime(context, 'chrony') }] : [],
+      foresees: missing.includes('chrony')
+        ? [{ id: 'time-sync-off', entails: ['clock-skew'], action: keepTime(context, 'chrony') }]
+        : [],
     };
   },
 };

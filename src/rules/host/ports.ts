@@ -44,7 +44,7 @@ function isLeftover({ host: { facts } }: HostContext, { process, protocol }: Lis
     const links = need(facts.network).links;
     return (
       protocol === 'udp' &&
-      links.some(({ name, kind }) => isClusterLink(name) && /vxlan|geneve|wireguard/.test(kind ?? ''))
+      links.some((link) => isClusterLink(link, links) && /vxlan|geneve|wireguard/.test(link.kind ?? ''))
     );
   }
   const hasPods = need(facts.leftovers).containers.length > 0;

@@ -1,10 +1,11 @@
 import type { SystemDaemonSet } from '../../model/cluster.js';
 import type { Problem } from '../../model/problem.js';
+import { fullName } from '../../placement/pods.js';
 import { linesOf } from '../../util/text.js';
 import type { ProbeId } from '../ids.js';
-import { type SystemPod, troubleOf } from '../node-pods.js';
-import { type Observation, isProved } from '../observation.js';
-import { type Evidence, podKey } from './evidence.js';
+import { troubleOf, type SystemPod } from '../node-pods.js';
+import { isProved, type Observation } from '../observation.js';
+import type { Evidence } from './evidence.js';
 
 type Role = SystemDaemonSet['role'];
 
@@ -77,7 +78,7 @@ export class Case {
   wordsOf(role: Role): string[] {
     const entry = this.system(role);
     if (!entry?.pod) return [];
-    const key = podKey(entry.pod);
+    const key = fullName(entry.pod);
     const log = linesOf(this.evidence.logs[key] ?? '');
     return entry.ready ? log : [troubleOf(entry.pod), ...this.eventsOf(key), ...log];
   }

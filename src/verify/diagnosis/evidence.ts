@@ -70,7 +70,3 @@ export interface Evidence {
   readyEarlyMs: number;
   gaps: string[];
 }
-
-export function podKey({ metadata }: Pod): string {
-  return `${metadata?.namespace}/${metadata?.name}`;
-}

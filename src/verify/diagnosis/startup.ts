@@ -4,12 +4,12 @@ import { profileOf } from '../../cni/profiles.js';
 import type { FindingId } from '../../findings/catalogue.js';
 import { known } from '../../model/fact.js';
 import type { CniConfigFile, HostFacts } from '../../model/facts.js';
+import { fullName } from '../../placement/pods.js';
 import { addressOf, familyOf, inCidr } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
 import { troubleOf } from '../node-pods.js';
 import { probeMemoryLimit } from '../pods/manifest.js';
-import { type Cause, fromPods, lines, withoutPods, type Symptom } from './case.js';
-import { podKey } from './evidence.js';
+import { fromPods, lines, withoutPods, type Cause, type Symptom } from './case.js';
 import { sandboxDeath } from './workloads.js';
 
 /** In the order in which the runtime tries them. */
@@ -45,7 +45,7 @@ export const imagePull: Cause = (subject) => {
     ...subject.startWords().filter((line) => pulling.test(line)),
     ...ofSystem.filter((line) => pulling.test(line)),
     ...subject.evidence.system.flatMap(({ pod, ready }) =>
-      pod && !ready ? subject.eventsOf(podKey(pod)).filter((line) => noPause.test(line)) : [],
+      pod && !ready ? subject.eventsOf(fullName(pod)).filter((line) => noPause.test(line)) : [],
     ),
   ];
   // The longest message is the one with the registry's own answer.

@@ -1,10 +1,11 @@
 import type { Pod } from 'kubernetes-types/core/v1.js';
 import { problemOf, type Problem } from '../../model/problem.js';
+import { fullName } from '../../placement/pods.js';
 import { quantityOf } from '../../util/quantity.js';
 import { isPodReady, troubleOf } from '../node-pods.js';
 import { ownerLabel } from '../pods/ownership.js';
 import { lines } from './case.js';
-import { type Evidence, podKey } from './evidence.js';
+import type { Evidence } from './evidence.js';
 
 /** How runtimes and the CNI say that a pause process is gone. */
 export const sandboxDeath =
@@ -35,7 +36,7 @@ function describeLimit(limit: string | undefined): string {
 export function dyingWorkloads({ pods, events, node }: Evidence): Problem[] {
   const dying = pods.filter(isStuck).flatMap((pod) => {
     const limit = smallestLimit(pod);
-    const said = events.findLast((event) => event.pod === podKey(pod) && sandboxDeath.test(event.message))?.message;
+    const said = events.findLast((event) => event.pod === fullName(pod) && sandboxDeath.test(event.message))?.message;
     const tiny = limit !== undefined && quantityOf(limit) < leastBytes;
     return tiny || said ? { pod, limit, said } : [];
   });
@@ -45,11 +46,11 @@ export function dyingWorkloads({ pods, events, node }: Evidence): Problem[] {
   return [
     problemOf('sandbox-dies', {
       severity: 'warning',
-      summary: `The sandbox of ${podKey(first.pod)} dies on ${node.name}: it has ${describeLimit(first.limit)}${others}.`,
+      summary: `The sandbox of ${fullName(first.pod)} dies on ${node.name}: it has ${describeLimit(first.limit)}${others}.`,
       evidence: lines(
         dying
           .slice(0, mostNamed)
-          .map(({ pod, limit, said }) => `${podKey(pod)} (limit ${limit ?? 'none'}): ${said ?? troubleOf(pod)}`),
+          .map(({ pod, limit, said }) => `${fullName(pod)} (limit ${limit ?? 'none'}): ${said ?? troubleOf(pod)}`),
         'A probe pod with a sane limit stays up on this node.',
       ),
       remedy:

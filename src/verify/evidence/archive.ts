@@ -3,8 +3,9 @@ import { dirname, join } from 'node:path';
 import type { Pod } from 'kubernetes-types/core/v1.js';
 import type { Problem } from '../../model/problem.js';
 import type { Run } from '../../model/session.js';
+import { fullName } from '../../placement/pods.js';
 import { mask, redact } from '../../util/secrets.js';
-import { type Evidence, podKey } from '../diagnosis/evidence.js';
+import type { Evidence } from '../diagnosis/evidence.js';
 
 export interface Examination {
   evidence: Evidence;
@@ -27,7 +28,7 @@ function json(value: unknown): string {
 /** A pod's environment, arguments and annotations are where secrets hide, so only these fields are kept. */
 function podSummary(pod: Pod): object {
   const containers = pod.spec?.containers.map(({ name, image, resources }) => ({ name, image, resources }));
-  return { pod: podKey(pod), containers, status: pod.status };
+  return { pod: fullName(pod), containers, status: pod.status };
 }
 
 function filesOf({ evidence, problems }: Examination): Record<string, string> {

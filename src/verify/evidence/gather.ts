@@ -3,8 +3,9 @@ import type { FindingId } from '../../findings/catalogue.js';
 import { hasCode, messageOf, problemFrom } from '../../model/errors.js';
 import type { KubeApi } from '../../model/kube-api.js';
 import { mustRun } from '../../model/shell.js';
+import { fullName } from '../../placement/pods.js';
 import { valuesOf } from '../../util/text.js';
-import { type Evidence, type HostSigns, type OneWay, type PodEvent, podKey } from '../diagnosis/evidence.js';
+import type { Evidence, HostSigns, OneWay, PodEvent } from '../diagnosis/evidence.js';
 import { isStuck } from '../diagnosis/workloads.js';
 import type { ProbeId } from '../ids.js';
 import { failuresOf } from '../observation.js';
@@ -98,7 +99,7 @@ export async function plainEvidence(verification: Verification, subject: Subject
       search: sandbox.resolver.search,
       bridgeNat: sandbox.bridgeNat,
     },
-    probePod: subject.site.pod && podKey(subject.site.pod),
+    probePod: subject.site.pod && fullName(subject.site.pod),
     events: events.map(toPodEvent),
     logs: {},
     obstacle: obstacle && {
@@ -144,7 +145,7 @@ export async function investigate(
     Promise.all(
       logged.map(
         async (pod) =>
-          [podKey(pod), (await attempt(`the log of ${podKey(pod)}`, logOf(session.api, pod))) ?? ''] as const,
+          [fullName(pod), (await attempt(`the log of ${fullName(pod)}`, logOf(session.api, pod))) ?? ''] as const,
       ),
     ),
     attempt("the host's logs", reachable ? readSigns(verification, round) : undefined),

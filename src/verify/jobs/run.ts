@@ -1,14 +1,15 @@
 import type { Job } from 'kubernetes-types/batch/v1.js';
 import type { Event, Pod } from 'kubernetes-types/core/v1.js';
-import { NodejoinError, messageOf } from '../../model/errors.js';
+import { messageOf, NodejoinError } from '../../model/errors.js';
 import type { Session } from '../../model/session.js';
 import type { Playbook } from '../../model/settings.js';
-import { readText } from '../../settings/files.js';
+import { decodeText } from '../../util/decode.js';
+import { readInputFile } from '../../yaml/read-file.js';
 import { scrub } from '../evidence/archive.js';
 import { logOf } from '../evidence/gather.js';
 import { playbookEntries, type ProbeId } from '../ids.js';
 import { troubleOf } from '../node-pods.js';
-import { type Observation, failed, passed } from '../observation.js';
+import { failed, passed, type Observation } from '../observation.js';
 import { createIn } from '../pods/create.js';
 import { isAbandoned, ownerLabel } from '../pods/ownership.js';
 import { sliceMs } from '../round.js';
@@ -32,7 +33,7 @@ const hopeless = /^(ImagePullBackOff|ErrImageNeverPull|InvalidImageName|CreateCo
 export async function readSmokeJobs(playbook: Playbook): Promise<SmokeJob[]> {
   const jobs: SmokeJob[] = [];
   for (const { id, value: file } of playbookEntries(playbook).jobs) {
-    jobs.push({ id, job: fillJob(file, await readText(file), playbook.vars) });
+    jobs.push({ id, job: fillJob(file, decodeText(readInputFile(file, 'the file')), playbook.vars) });
   }
   return jobs;
 }

@@ -5,13 +5,12 @@ import type { HostSpec } from '../../model/hosts.js';
 import type { Candidate } from '../../model/plan.js';
 import { problemOf, type Assessment } from '../../model/problem.js';
 import type { Finding, HostState } from '../../model/report.js';
-import { afterFixing, type Decision, type Policy } from '../../plan/policy.js';
+import { afterFixing, decide, type Decision, type Policy } from '../../plan/policy.js';
 import { assessStanding } from '../../plan/standing.js';
 import { hostInUse } from '../../rules/host/in-use.js';
 import { judge } from '../../rules/rule.js';
 import { at, type HostAt, type HostRun, type Observed } from '../host-run.js';
 import { everyHost, type Job } from '../job.js';
-import { decideOn } from '../judge.js';
 import { observe, referenceFor } from '../observe.js';
 import type { Phase } from '../runner.js';
 import type { OpenSession } from '../session.js';
@@ -25,13 +24,13 @@ function liveMember(name: string): Assessment {
   return { problems: [problem], skipped: [] };
 }
 
-type Cleaning = Decision & Pick<Assessment, 'skipped'> & { state: HostState };
+type Cleaning = Decision & { state: HostState };
 
 /** What cleaning alone would do to a host. */
 export function judgeCleaning({ spec, facts }: Observed, cluster: ClusterSnapshot, policy: Policy): Cleaning {
   const standing = assessStanding(spec, facts, cluster);
   const { state, problems } = standing;
-  const decision = decideOn([state === 'member' || state === 'held' ? liveMember(spec.name) : standing], policy);
+  const decision = decide([state === 'member' || state === 'held' ? liveMember(spec.name) : standing], policy);
   // An error that only the operator can mend does not stop the rest; a refusal stops it all.
   const isRefused = decision.findings.some(
     ({ id, fix }) => fix !== 'planned' && problems.some((problem) => problem.id === id && problem.unwaivable),
@@ -57,7 +56,7 @@ export const planCleaning: Phase = {
       const cleaning = judgeCleaning(observed, session.cluster, policy);
       host.state = cleaning.state;
       if (cleaning.actions.length === 0) return host.accept(cleaning);
-      host.accept(decideOn([await assessUse(session, { ...observed, state: cleaning.state })], policy));
+      host.accept(decide([await assessUse(session, { ...observed, state: cleaning.state })], policy));
       if (host.halted) return;
       host.accept({ ...cleaning, blocked: false });
       if (options.check) host.halt(cleaning.blocked ? 'blocked' : 'fixable');

@@ -27,10 +27,7 @@ export async function assertEditable(run: Pick<Run, 'file' | 'stateFolder'>, con
 }
 
 /** `--yes` answers every question. With no terminal, the answer is no. */
-export async function agrees(
-  { options, operator }: Pick<Job, 'options' | 'operator'>,
-  question: string,
-): Promise<boolean> {
+export async function agrees({ options, operator }: Job, question: string): Promise<boolean> {
   return options.yes ?? isYes(await operator.ask?.(`${question} [y/N] `, { secret: false }));
 }
 
@@ -51,18 +48,10 @@ const showAndAsk: Phase = {
     if (session.config && editsConfig) await assertEditable(session.run, session.config);
     operator.showPlan();
     if (options.yes) return;
-    if (await agrees(job, 'Go ahead?')) job.agreed = planOf(hosts);
-    else if (operator.ask) {
-      throw invalidInput('Declined; nothing was changed.', {
-        code: 'declined',
-        remedy: 'Run the same command when you are ready.',
-      });
-    } else {
-      throw invalidInput('There is no terminal to ask on, so nothing was changed.', {
-        code: 'confirmation-needed',
-        remedy: 'Run the same command with --yes to go ahead with this plan.',
-      });
-    }
+    if (!operator.ask)
+      throw invalidInput('There is no terminal to ask on, so nothing was changed.', { code: 'confirmation-needed' });
+    if (!(await agrees(job, 'Go ahead?'))) throw invalidInput('Declined; nothing was changed.', { code: 'declined' });
+    job.agreed = planOf(hosts);
   },
 };
 
@@ -78,9 +67,7 @@ const refuseGrowth: Phase = {
     const changes = grown.flatMap(({ name, actions }) => actions.map(({ summary }) => `${name}: ${summary}`));
     throw new NodejoinError('The plan has grown since it was shown, so nothing was changed.', {
       code: 'plan-changed',
-      outcome: 'blocked',
       evidence: `New or changed: ${listOf(changes)}`,
-      remedy: 'Run the same command again to see the new plan.',
     });
   },
 };

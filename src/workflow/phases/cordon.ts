@@ -1,5 +1,6 @@
 import { cordon } from '../../cluster/hold.js';
 import { cordonWithheld, planCordons } from '../../plan/cordons.js';
+import { planned } from '../../plan/plan.js';
 import { listOf } from '../../util/text.js';
 import { isAt, type HostAt } from '../host-run.js';
 import type { Phase } from '../runner.js';
@@ -27,7 +28,7 @@ export const cordonFaulty: Phase<HostAt<'probed'>> = {
     await each(async (host) => {
       const reason = plan.withheld.get(host.name);
       if (reason) return host.tell(reason);
-      host.will({ id: 'cordon', summary: 'Cordon the Node', step: { kind: 'cordon' } });
+      host.will(planned({ kind: 'cordon' }, 'Cordon the Node'));
       await host.perform('cordon', async () => void (await cordon(api, host.name)));
       host.settle('cordon', { status: 'done', summary: 'Cordoned the Node; "kubectl uncordon" undoes that' });
     });

@@ -2,7 +2,7 @@ import { markJoined } from '../../cluster/hold.js';
 import { forgetInheritedMarks } from '../../cluster/inherited-marks.js';
 import type { EngineName } from '../../model/settings.js';
 import { groupBy } from '../../util/collections.js';
-import { at, type HostAt, type HostRun } from '../host-run.js';
+import { at, joinersOf, type HostAt, type HostRun } from '../host-run.js';
 import type { Phase } from '../runner.js';
 import { tellOfCluster } from './join.js';
 
@@ -16,7 +16,7 @@ export const finishJoins: Phase<HostAt<'registered'>> = {
       return typeof hold === 'object' && hold.stage === 'joining' ? hold.engine : undefined;
     };
     for (const [name, group] of groupBy(hosts, engineToFinish)) {
-      const joiners = group.map(({ stage }) => stage.joiner);
+      const joiners = joinersOf(group);
       const finished = name && engines(name).then(async (engine) => tellOfCluster(state, await engine.finish(joiners)));
       await each((host) => host.perform(host.due('join')[0] ? 'join' : 'finish-join', async () => finished), group);
     }

@@ -1,14 +1,14 @@
 import { NodejoinError } from '../../model/errors.js';
 import type { Action } from '../../model/plan.js';
-import { problemOf, type Assessment, type Problem } from '../../model/problem.js';
+import { problemOf } from '../../model/problem.js';
 import type { Progress, Session } from '../../model/session.js';
 import type { StepKind } from '../../plan/plan.js';
-import { afterFixing, type Decision } from '../../plan/policy.js';
+import { afterFixing, decide, type Decision } from '../../plan/policy.js';
 import { assessStanding } from '../../plan/standing.js';
 import { applyAction } from '../apply-action.js';
-import { at, type HostAt, type HostRun } from '../host-run.js';
+import { at, joinersOf, type HostAt, type HostRun } from '../host-run.js';
 import type { Job } from '../job.js';
-import { assessHosts, contextOf, decideOn } from '../judge.js';
+import { assessHosts, contextOf } from '../judge.js';
 import type { Phase, Tasks } from '../runner.js';
 import { agrees } from './consent.js';
 
@@ -25,7 +25,7 @@ async function applyFixes(session: Session, host: NewHost, progress: Progress): 
     session.run.stop.throwIfAborted();
     progress(action.summary);
     await host
-      .perform(action, () => applyAction(session, joiner, joiner.reference, action, progress))
+      .perform(action, () => applyAction(session, joiner, action, progress))
       .catch((error: unknown) => {
         // The fresh look that follows decides whether the host can still join.
         const goesOn = action.optional && error instanceof NodejoinError && error.outcome !== 'invalid';
@@ -35,14 +35,7 @@ async function applyFixes(session: Session, host: NewHost, progress: Progress): 
   }
 }
 
-const planChanged = (summary: string, evidence: string): Problem =>
-  problemOf('plan-changed', {
-    summary,
-    evidence,
-    remedy: 'Run the same command again to see what is left to do.',
-  });
-
-function takeStock(host: NewHost, decision: Decision & Pick<Assessment, 'skipped'>, mayFollowUp: boolean): void {
+function takeStock(host: NewHost, decision: Decision, mayFollowUp: boolean): void {
   const { findings, actions, blocked, skipped } = decision;
   const isNew = ({ id, step }: Action): boolean =>
     followUpKinds.includes(step.kind) && !host.plan.actions.some((action) => action.id === id);
@@ -55,7 +48,7 @@ function takeStock(host: NewHost, decision: Decision & Pick<Assessment, 'skipped
   else if (blocked) host.halt('blocked');
   if (host.state !== 'member' && host.state !== 'held') return;
   const summary = `The kubelet of ${host.name} registered while the host was being prepared.`;
-  host.halt('blocked', planChanged(summary, 'An earlier join got through after all.'));
+  host.halt('blocked', problemOf('plan-changed', { summary, evidence: 'An earlier join got through after all.' }));
 }
 
 /** Changes the hosts, and believes only a fresh look at their facts. */
@@ -75,11 +68,11 @@ export async function changeAndLookAgain(
   if (!first || changed.length === 0) return;
   progress('checking that the changes hold');
   await session.refreshNodes();
-  const joiners = changed.map(({ stage }) => stage.joiner);
+  const joiners = joinersOf(changed);
   for (const joiner of joiners) joiner.state = assessStanding(joiner.spec, joiner.facts, session.cluster).state;
   const assess = await assessHosts(session, await contextOf(session, await engines(), [first, ...others]), joiners);
   for (const host of changed)
-    takeStock(host, decideOn([...assess(host.stage.joiner), host.stage.engineSays], policy), mayFollowUp);
+    takeStock(host, decide([...assess(host.stage.joiner), host.stage.engineSays], policy), mayFollowUp);
 }
 
 const fixing = (mayFollowUp: boolean): Phase<NewHost> => ({
@@ -113,7 +106,7 @@ export const confirmFollowUps: Phase<NewHost> = {
           0,
           ...(host.stage.followUps ?? []),
         );
-      else host.halt('blocked', planChanged(`${host.name} needs fixes that were declined.`, linesOf(host).join('\n')));
+      else host.halt('blocked', problemOf('plan-changed', { summary: `${host.name} needs fixes that were declined.` }));
     }
   },
 };

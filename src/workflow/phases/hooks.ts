@@ -1,4 +1,3 @@
-import { markHooksRun } from '../../cluster/hold.js';
 import { hooksDue, runHooks } from '../hooks.js';
 import { at, type HostAt } from '../host-run.js';
 import type { Phase } from '../runner.js';
@@ -13,24 +12,9 @@ export const beforeJoinHooks: Phase<HostAt<'new'>> = {
 
 export const afterJoinHooks: Phase = {
   title: 'Running the after-join hooks for',
+  outlastsStop: true,
   hosts: (job) => at('registered')(job).filter((host) => hooksDue(host, 'after-join')[0]),
   run: ({ session }, { each }) => each((host) => runHooks(session, host, 'after-join')),
-};
-
-export const afterReleaseHooks: Phase = {
-  title: 'Running the after-release hooks for',
-  outlastsStop: true,
-  hosts: at('released'),
-  run: ({ session }, { each }) =>
-    each(async (host) => {
-      try {
-        await runHooks(session, host, 'after-release');
-      } finally {
-        // A hook that failed has been reported, and is not due again. One that was cut off is.
-        if (!session.run.kill.aborted) session.remember(await markHooksRun(session.api, host.name));
-      }
-      host.advance({ at: 'done' });
-    }),
 };
 
 export const onFailureHooks: Phase = {

@@ -6,8 +6,9 @@ import { asFailure, NodejoinError, problemFrom } from '../../model/errors.js';
 import type { Problem } from '../../model/problem.js';
 import type { Session } from '../../model/session.js';
 import { groupBy } from '../../util/collections.js';
-import { at, type HostAt, type HostRun } from '../host-run.js';
+import { at, joinersOf, type HostAt, type HostRun } from '../host-run.js';
 import type { Job } from '../job.js';
+import { holdAction } from '../plan-engine.js';
 import type { RunState } from '../run-state.js';
 import type { Phase, Tasks } from '../runner.js';
 import type { OpenSession } from '../session.js';
@@ -36,11 +37,9 @@ function notRegistered(name: string): NodejoinError {
 async function undoJoin(session: OpenSession, host: HostRun): Promise<void> {
   await takeBack(session, host.name);
   await freeKubelet(await session.shell(host.name));
-  const summary = 'Stopped the kubelet and deleted its Node';
   // The hold of a node that an earlier run joined is not in this plan.
-  if (!host.statusOf('hold'))
-    host.will({ id: 'hold', summary, step: { kind: 'hold', marks: { labels: {}, taints: [] } } });
-  host.settle('hold', { status: 'undone', summary });
+  if (!host.statusOf('hold')) host.will(holdAction({ labels: {}, taints: [] }));
+  host.settle('hold', { status: 'undone', summary: 'Stopped the kubelet and deleted its Node' });
   host.state = 'fresh';
 }
 
@@ -52,17 +51,15 @@ async function recordChanges(session: Pick<Session, 'facts'>, host: HeldHost): P
   for (const change of changes) if (now && change.isMade(now)) host.results.set(change.id, { status: 'done' });
 }
 
-async function joinWith(
-  engine: Engine,
-  { session, state }: Job,
-  { hosts, each, progress }: Tasks<HeldHost>,
-): Promise<void> {
+async function joinWith(engine: Engine, { session, state }: Job, tasks: Tasks<HeldHost>): Promise<void> {
+  const { hosts, each, progress } = tasks;
   let stopped: NodejoinError | undefined;
-  const joiners = hosts.map(({ stage }) => stage.joiner);
-  const { failures, unfinished, problems } = await engine.join(joiners, progress).catch((thrown): JoinResult => {
-    stopped = asFailure(thrown);
-    return { failures: new Map(), unfinished: new Map(), problems: [] };
-  });
+  const { failures, unfinished, problems } = await engine
+    .join(joinersOf(hosts), progress)
+    .catch((thrown): JoinResult => {
+      stopped = asFailure(thrown);
+      return { failures: new Map(), unfinished: new Map(), problems: [] };
+    });
   tellOfCluster(state, problems);
   await session.refreshNodes();
 

@@ -1,25 +1,24 @@
 import { untilRegistered } from '../../cluster/nodes.js';
 import { configDiff } from '../../kubekey-config/diff.js';
-import type { ClusterNode } from '../../model/cluster.js';
 import type { Engine } from '../../model/engine.js';
 import { invalidInput } from '../../model/errors.js';
 import { known } from '../../model/fact.js';
 import { controlPlaneFacts } from '../../model/facts.js';
 import type { KubeKeyConfig } from '../../model/kubekey.js';
 import type { HookPoint } from '../../model/settings.js';
-import { releaseAction, type PlannedAction } from '../../plan/plan.js';
+import { planned, releaseAction, type PlannedAction } from '../../plan/plan.js';
+import { decide } from '../../plan/policy.js';
 import { nodeCordoned } from '../../plan/release.js';
 import { assessStanding } from '../../plan/standing.js';
+import { readVariables } from '../../settings/secrets.js';
 import { groupBy } from '../../util/collections.js';
 import { mapBounded } from '../../util/concurrency.js';
 import { listOf } from '../../util/text.js';
 import { editedConfig } from '../config-edit.js';
-import type { EngineSource } from '../engines.js';
 import { playbookOf } from '../held-playbook.js';
 import { hookActions } from '../hooks.js';
-import { at, type HostRun, type Observed } from '../host-run.js';
+import { at, joinersOf, type HostRun, type Observed } from '../host-run.js';
 import { everyHost, type Job } from '../job.js';
-import { decideOn } from '../judge.js';
 import { observe, referenceFor } from '../observe.js';
 import { holdAction, planNew, planReruns, withInheritance } from '../plan-engine.js';
 import type { Phase } from '../runner.js';
@@ -45,8 +44,8 @@ function refuseOtherRoles(config: KubeKeyConfig | undefined, name: string): void
 /** A kubelet goes on joining after its run was cut off. A plan made in the middle of that would be out of date at once. */
 async function onceAtRest(session: OpenSession, observed: Observed): Promise<Observed> {
   const { spec, facts } = observed;
-  const { credentials, kubeletRunning } = known(facts.membership) ?? {};
-  if (!credentials || !kubeletRunning) return observed;
+  const membership = known(facts.membership);
+  if (!membership?.credentials || !membership.kubeletRunning) return observed;
   if (assessStanding(spec, facts, session.cluster).state !== 'half-joined') return observed;
   await untilRegistered(session.api, spec.name, registrationMs, session.run.stop);
   await session.refreshNodes();
@@ -58,7 +57,7 @@ async function sortHost({ session, policy }: Job, host: HostRun, { spec, facts }
   const standing = assessStanding(spec, facts, session.cluster);
   const { state } = standing;
   host.state = state;
-  if (state === 'member' || state === 'held' || state === 'foreign') host.accept(decideOn([standing], policy));
+  if (state === 'member' || state === 'held' || state === 'foreign') host.accept(decide([standing], policy));
   else refuseOtherRoles(session.config, host.name);
   if (host.halted) return;
 
@@ -77,10 +76,8 @@ async function sortHost({ session, policy }: Job, host: HostRun, { spec, facts }
 }
 
 /** Finishing takes the engine that began the join, so a missing kk shows here, before anything is changed. */
-async function engineToRerun(
-  { hold, unschedulable }: Partial<ClusterNode>,
-  engines: EngineSource,
-): Promise<Engine | undefined> {
+async function engineToRerun({ session, engines }: Job, name: string): Promise<Engine | undefined> {
+  const { hold, unschedulable } = session.node(name) ?? {};
   if (hold !== 'taint-only' && (typeof hold !== 'object' || hold.stage !== 'joining')) return undefined;
   const engine = await engines(hold === 'taint-only' ? undefined : hold.engine);
   // Whoever uncordons a held Node overrules the hold.
@@ -90,11 +87,12 @@ async function engineToRerun(
 
 async function planHeld(job: Job): Promise<void> {
   const held = at('unheld', 'registered')(job);
-  const engines = await mapBounded(held, ({ name }) => engineToRerun(job.session.node(name) ?? {}, job.engines));
-  const finish = { id: 'join', summary: 'Finish the join that an earlier run began' };
+  const engines = await mapBounded(held, ({ name }) => engineToRerun(job, name));
   for (const [engine, hosts] of groupBy(held, (host) => engines[held.indexOf(host)])) {
     if (engine) await planReruns(job, engine, hosts);
-    else for (const host of hosts) host.will({ ...finish, step: { kind: 'finish-join' } });
+    else
+      for (const host of hosts)
+        host.will(planned({ kind: 'finish-join' }, 'Finish the join that an earlier run began'));
   }
 }
 
@@ -102,36 +100,29 @@ async function planHeld(job: Job): Promise<void> {
 async function planRest({ session, options, state, hosts }: Job): Promise<void> {
   const { config } = session;
   const going = at('new', 'unheld', 'held', 'registered', 'joined')({ hosts });
-  const edit = editedConfig(
-    session,
-    going.flatMap(({ stage }) => stage.joiner ?? []),
-  );
+  const edit = editedConfig(session, joinersOf(going));
   state.configDiff = config && edit && configDiff(config, edit.config);
   for (const host of going) {
     const [node, address] = [session.node(host.name), host.stage.joiner?.spec.internalAddress];
     if (config && edit?.names.includes(host.name))
-      host.will({
-        id: 'edit-config',
-        summary: `Add it to ${config.path}`,
-        step: { kind: 'add-entry', path: config.path },
-      });
-    const playbook = await playbookOf(
-      host.stage.at === 'new' ? undefined : node,
-      session.playbook,
-      options,
-      state.notes,
-    );
+      host.will(planned({ kind: 'add-entry', path: config.path }, `Add it to ${config.path}`));
+    const ownNode = host.stage.at === 'new' ? undefined : node;
+    const playbook = await playbookOf(ownNode, session.playbook, options, state.notes);
     const hooks = (point: HookPoint): PlannedAction[] => hookActions(playbook, point, address);
     host.playbook = playbook;
-    if (host.stage.at !== 'joined') {
-      host.will(...hooks('after-join'), releaseAction, ...hooks('after-release'), ...hooks('on-failure'));
-      for (const { summary } of hooks('on-failure')) state.notes.add(`For a host that fails: ${summary}`);
-      continue;
+    if (host.stage.at === 'joined') {
+      if (options.label ?? options.taint)
+        state.notes.add(
+          '--label and --taint are not applied to a node that is already a member; use kubectl for that.',
+        );
+      if (node?.unschedulable) host.tell(nodeCordoned(host.name));
+      if (node?.afterRelease) host.will(...hooks('after-release'));
+    } else host.will(...hooks('after-join'), releaseAction, ...hooks('after-release'), ...hooks('on-failure'));
+    for (const { summary, isContingent } of host.due('hook')) {
+      if (isContingent) state.notes.add(`For a host that fails: ${summary}`);
+      // A secret that is missing must stop the run now, not halfway through a join.
+      else readVariables(playbook.vars);
     }
-    if (options.label ?? options.taint)
-      state.notes.add('--label and --taint are not applied to a node that is already a member; use kubectl for that.');
-    if (node?.unschedulable) host.tell(nodeCordoned(host.name));
-    if (node?.afterRelease) host.will(...hooks('after-release'));
   }
 }
 

@@ -1,5 +1,5 @@
 import { problemOf, type Problem } from '../../model/problem.js';
-import { releaseAction } from '../../plan/plan.js';
+import { releaseAction, type PlannedAction } from '../../plan/plan.js';
 import { parseDuration } from '../../settings/values.js';
 import { playbookOf } from '../held-playbook.js';
 import { hookActions } from '../hooks.js';
@@ -12,6 +12,8 @@ const onlyPlaceholder = (name: string): Problem =>
     evidence: 'Its Node is only a placeholder.',
     remedy: `Run "nodejoin add ${name}".`,
   });
+
+const ifProved = (action: PlannedAction): PlannedAction => ({ ...action, isContingent: true });
 
 /** For `verify`, which asks nothing: a hold is the standing order to release the node once it is proved. */
 export const planReleases: Phase = {
@@ -31,11 +33,9 @@ export const planReleases: Phase = {
       const playbook = await playbookOf(node, session.playbook, options, state.notes, { willFinishJoin: false });
       const timeoutMs = options.timeout ? parseDuration(options.timeout) : playbook.verify.timeoutMs;
       host.playbook = { ...playbook, verify: { ...playbook.verify, timeoutMs } };
-      const hooks =
-        (node?.hold ?? node?.afterRelease) ? hookActions(playbook, 'after-release', node?.addresses[0]) : [];
-      host.will(
-        ...[...(node?.hold ? [releaseAction] : []), ...hooks].map((action) => ({ ...action, isContingent: true })),
-      );
+      if (node?.hold) host.will(ifProved(releaseAction));
+      if (node?.hold ?? node?.afterRelease)
+        host.will(...hookActions(playbook, 'after-release', node.addresses[0]).map(ifProved));
       host.advance({ at: 'joined' });
     }
   },

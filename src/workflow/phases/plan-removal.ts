@@ -3,14 +3,13 @@ import { describeMarks, operatorMarks } from '../../cluster/operator-marks.js';
 import { readState, type UnfinishedRemoval } from '../../expansion/state.js';
 import { configDiff } from '../../kubekey-config/diff.js';
 import { removeHosts } from '../../kubekey-config/remove.js';
-import type { ClusterNode } from '../../model/cluster.js';
 import { explained, NodejoinError } from '../../model/errors.js';
 import { need } from '../../model/fact.js';
 import type { KubeKeyConfig } from '../../model/kubekey.js';
 import { problemOf, type Problem } from '../../model/problem.js';
 import { fullName } from '../../placement/pods.js';
 import { hostState } from '../../plan/host-state.js';
-import type { NodeStep, PlannedAction } from '../../plan/plan.js';
+import { planned, type PlannedAction } from '../../plan/plan.js';
 import { decide } from '../../plan/policy.js';
 import { judgeRemoval } from '../../plan/removal.js';
 import { costsOf, type Cost } from '../../removal/cost.js';
@@ -49,14 +48,6 @@ const stranger = (name: string): Problem =>
     remedy: `To remove what an earlier join left on it, run "nodejoin clean ${name}".`,
   });
 
-function recordOf(name: string, node: ClusterNode | undefined, machine: string | undefined): UnfinishedRemoval {
-  return {
-    name,
-    machine,
-    ...(node ? { addresses: node.addresses, ...operatorMarks(node) } : { labels: {}, taints: [] }),
-  };
-}
-
 function offerUnreachable(thrown: unknown): never {
   const error = explained(thrown);
   if (error.outcome === 'invalid' || error.outcome === 'interrupted') throw error;
@@ -67,8 +58,9 @@ function offerUnreachable(thrown: unknown): never {
 }
 
 /** Halts a host that may not be removed, whatever runs on it. */
-async function examine({ session, options }: Job, host: HostRun, unfinished?: UnfinishedRemoval): Promise<void> {
+async function examine({ session, options }: Job, host: HostRun, begun: UnfinishedRemoval[]): Promise<void> {
   const { name } = host;
+  const unfinished = begun.find((removal) => removal.name === name);
   const node = session.node(name);
   host.reset();
   if (!node && !isListed(session.config, name) && !unfinished) return host.tell(stranger(name));
@@ -87,30 +79,27 @@ async function examine({ session, options }: Job, host: HostRun, unfinished?: Un
   host.plan.preconditions.node = node?.uid;
   host.tell(...problems);
   if (problems.some(({ severity }) => severity === 'error')) return host.halt('blocked');
-  const record = earlier ?? recordOf(name, node, machine?.id || undefined);
+  const ofNode = node ? { addresses: node.addresses, ...operatorMarks(node) } : { labels: {}, taints: [] };
+  const record = earlier ?? { name, machine: machine?.id || undefined, ...ofNode };
   host.advance({ at: 'to-remove', removal: { observed, record, disks: unseenDisks } });
 }
 
 async function weigh({ session, options, operator, policy }: Job, hosts: Leaving[]): Promise<void> {
   const leavers = hosts.flatMap((host) => {
     const node = session.node(host.name);
-    return node ? { host, node, removal: host.stage.removal } : [];
+    return node ? { host, node, disks: unseenDisks } : [];
   });
   if (leavers.length === 0) return;
   const workloads = await readWorkloads(session);
-  for (const { node, removal } of leavers)
-    if (removal.observed) removal.disks = await readDisks(session, node.name, workloads);
-  const costs = costsOf(
-    leavers.map(({ node, removal: { disks } }) => ({ node, disks })),
-    session.cluster.nodes,
-    workloads,
-  );
+  for (const leaver of leavers)
+    if (leaver.host.stage.removal.observed) leaver.disks = await readDisks(session, leaver.node.name, workloads);
+  const costs = costsOf(leavers, session.cluster.nodes, workloads);
   // --yes agrees to a removal, not to a loss of data that its giver never saw listed.
   const localData = options.deleteLocalData ?? (!options.yes && operator.ask !== undefined);
-  for (const { host, node, removal } of leavers) {
-    removal.cost = costs.get(node.name) as Cost;
-    const problems = judgeCost(node, removal.cost, { localData, volumes: options.deleteVolumes ?? false });
-    host.accept({ ...decide(problems, policy), skipped: [] });
+  for (const { host, node, disks } of leavers) {
+    const { cost } = Object.assign(host.stage.removal, { disks, cost: costs.get(node.name) as Cost });
+    const problems = judgeCost(node, cost, { localData, volumes: options.deleteVolumes ?? false });
+    host.accept(decide([{ problems, skipped: [] }], policy));
   }
 }
 
@@ -122,40 +111,27 @@ function drainAction({ evicted, scratch, volumes }: Cost): PlannedAction {
   ];
   // Pods come and go while the operator reads. Consent is about what is lost with them.
   const losses = [...scratch, ...volumes].map(({ key }) => key);
-  return { id: 'drain', summary: 'Drain the Node', items, step: { kind: 'drain', losses } };
+  return planned({ kind: 'drain', losses }, 'Drain the Node', items);
 }
 
-function actionsOf({ session: { cluster, config }, policy }: Job, { name, stage }: Leaving): PlannedAction[] {
-  const { observed, record, cost } = stage.removal;
-  const node = cluster.nodes.find((other) => other.name === name);
+function planSteps({ session, policy }: Job, host: Leaving): void {
+  const { observed, record, cost } = host.stage.removal;
+  const [node, { config }] = [session.node(host.name), session];
   const membership = observed && need(observed.facts.membership);
   const hasKubelet = membership && (node ?? membership.credentials ?? membership.kubeletRunning);
-  const hasLeftovers = observed && (hasKubelet || judgeCleaning(observed, cluster, policy).actions[0]);
   const marks = { labels: record.labels, taints: record.taints };
-  const action = (isNeeded: unknown, id: string, summary: string, step: NodeStep, items?: string[]): PlannedAction[] =>
-    isNeeded ? [{ id, summary, items, step }] : [];
-  return [
-    action(node && !node.unschedulable, 'cordon', 'Cordon the Node', { kind: 'cordon' }),
-    cost ? drainAction(cost) : [],
-    action(hasKubelet, 'stop-kubelet', 'Stop the kubelet, so that it cannot register again', { kind: 'stop-kubelet' }),
-    action(
-      node,
-      'delete-node',
-      'Delete the Node',
-      { kind: 'delete-own-node', marks },
-      describeMarks(marks).map((mark) => `with the ${mark}`),
-    ),
-    action(hasLeftovers, 'clean-leftovers', 'Remove what Kubernetes and the CNI left, keeping a backup', {
-      kind: 'clean-rest',
-    }),
-    action(observed, 'remove-credentials', "Destroy this cluster's credentials on the host, and in its backups", {
-      kind: 'remove-credentials',
-    }),
-    action(isListed(config, name), 'edit-config', `Take it out of ${config?.path}`, {
-      kind: 'remove-entry',
-      path: config?.path ?? '',
-    }),
-  ].flat();
+  const lostMarks = describeMarks(marks).map((mark) => `with the ${mark}`);
+  const will = (...action: Parameters<typeof planned>): void => host.will(planned(...action));
+  if (node && !node.unschedulable) will({ kind: 'cordon' }, 'Cordon the Node');
+  if (cost) host.will(drainAction(cost));
+  if (hasKubelet) will({ kind: 'stop-kubelet' }, 'Stop the kubelet, so that it cannot register again');
+  if (node) will({ kind: 'delete-own-node', marks }, 'Delete the Node', lostMarks);
+  if (observed && (hasKubelet || judgeCleaning(observed, session.cluster, policy).actions[0]))
+    will({ kind: 'clean-rest' }, 'Remove what Kubernetes and the CNI left, keeping a backup');
+  if (observed)
+    will({ kind: 'remove-credentials' }, "Destroy this cluster's credentials on the host, and in its backups");
+  if (config && isListed(config, host.name))
+    will({ kind: 'remove-entry', path: config.path }, `Take it out of ${config.path}`);
 }
 
 /** Observes, judges and plans. If any host is blocked, none is removed. */
@@ -165,20 +141,14 @@ export const planRemovals: Phase = {
   async run(job, { hosts, each }) {
     const { session, options, state } = job;
     const { removals } = await readState(session.api);
-    await each((host) =>
-      examine(
-        job,
-        host,
-        removals.find(({ name }) => name === host.name),
-      ),
-    );
+    await each((host) => examine(job, host, removals));
     const leaving = at('to-remove')(job);
     await weigh(job, leaving);
 
     const stopped = hosts.filter(({ halted }) => halted).map(({ name }) => name);
     state.configDiff = undefined;
     if (stopped.length > 0 && !options.check) return at('to-remove')(job).forEach((host) => leaveOut(host, stopped));
-    for (const host of leaving) host.will(...actionsOf(job, host));
+    for (const host of leaving) planSteps(job, host);
     const { config } = session;
     const listed = leaving.map(({ name }) => name).filter((name) => isListed(config, name));
     if (config && listed.length > 0) state.configDiff = configDiff(config, removeHosts(config, listed));

@@ -1,6 +1,4 @@
 import type { ClusterNode } from '../../model/cluster.js';
-import { withoutFix } from '../../model/report.js';
-import type { Session } from '../../model/session.js';
 import { rankReferences } from '../../plan/reference.js';
 import { nodeDeleted } from '../../plan/release.js';
 import { groupBy } from '../../util/collections.js';
@@ -8,47 +6,46 @@ import { verifyNodes } from '../../verify/index.js';
 import { at, type HostAt, type HostRun } from '../host-run.js';
 import type { Phase } from '../runner.js';
 
-type JoinedHost = HostAt<'joined'>;
-
 export function haltDeleted(host: HostRun): void {
   host.state = 'abandoned';
   host.halt('failed');
-  host.findings.unshift(withoutFix(nodeDeleted(host.name)));
+  host.tellFirst(nodeDeleted(host.name));
 }
 
 /** One that is known to answer, else one that is not being probed itself. */
 function referenceOf(
-  { cluster, playbook }: Session,
-  host: JoinedHost,
+  nodes: ClusterNode[],
   node: ClusterNode,
-  probed: HostRun[],
+  probed: string[],
+  preferred?: string,
 ): string | undefined {
-  const others = rankReferences(cluster.nodes, node)
-    .map(({ name }) => name)
-    .filter((name) => name !== node.name);
-  const preferred = host.stage.joiner?.reference.node.name ?? playbook.reference;
-  return (
-    others.find((name) => name === preferred) ??
-    others.find((name) => !probed.some((other) => other.name === name)) ??
-    others[0]
-  );
+  const others = rankReferences(nodes, node).filter(({ name }) => name !== node.name);
+  const choices = [
+    ...others.filter(({ name }) => name === preferred),
+    ...others.filter(({ name }) => !probed.includes(name)),
+  ];
+  return (choices[0] ?? others[0])?.name;
 }
 
 /** Tests each node from a pod on it, and has a failure diagnosed. */
-export const probeNodes: Phase<JoinedHost> = {
+export const probeNodes: Phase<HostAt<'joined'>> = {
   title: 'Verifying',
   hosts: at('joined'),
   async run({ session, state }, { hosts, progress }) {
     // The system pods of a node that has only just joined may still be starting.
     const starting = hosts.some((host) => host.statusOf('join') ?? host.statusOf('finish-join'));
+    const [names, { nodes }] = [hosts.map(({ name }) => name), session.cluster];
     const subjects = hosts.flatMap((host) => {
       const node = session.node(host.name);
       if (node) host.state = node.hold ? 'held' : 'member';
       else haltDeleted(host);
-      return node ? { host, node, playbook: host.playbook ?? session.playbook } : [];
+      const preferred = host.stage.joiner?.reference.node.name ?? session.playbook.reference;
+      return node ? { host, node, preferred, playbook: host.playbook ?? session.playbook } : [];
     });
     for (const group of groupBy(subjects, ({ playbook }) => playbook.source).values()) {
-      const references = new Map(group.map(({ host, node }) => [host.name, referenceOf(session, host, node, hosts)]));
+      const references = new Map(
+        group.map(({ node, preferred }) => [node.name, referenceOf(nodes, node, names, preferred)]),
+      );
       const under = { ...session, playbook: group[0]?.playbook ?? session.playbook };
       const result = await verifyNodes(under, [...references.keys()], { references, starting, progress });
       state.tell(...result.clusterProblems);

@@ -1,6 +1,6 @@
 import { asFailure } from '../../model/errors.js';
 import { editedConfig, saveConfig } from '../config-edit.js';
-import { isAt, type HostAt } from '../host-run.js';
+import { isAt, joinersOf, type HostAt } from '../host-run.js';
 import type { Phase } from '../runner.js';
 
 /** Writes the entries of hosts that are Nodes now, even if their engine then failed. */
@@ -13,10 +13,7 @@ export const recordInConfig: Phase<HostAt<'registered' | 'joined'>> = {
     hosts.filter((host) => isAt(host, 'registered', 'joined')).filter((host) => host.due('add-entry')[0]),
   async run({ session, state }, { hosts, each }) {
     const { config } = session;
-    const edit = editedConfig(
-      session,
-      hosts.flatMap(({ stage }) => stage.joiner ?? []),
-    );
+    const edit = editedConfig(session, joinersOf(hosts));
     if (!config || !edit) return;
     const saved = saveConfig(session.run, state.notes, config, edit.config).then(
       () => void (session.config = edit.config),

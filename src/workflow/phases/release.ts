@@ -1,12 +1,12 @@
 import { heldTaint, isHeldInFull } from '../../cluster/hold-marks.js';
-import { dropHold, releaseHold } from '../../cluster/hold.js';
+import { dropHold, markHooksRun, releaseHold } from '../../cluster/hold.js';
 import { operatorMarks } from '../../cluster/operator-marks.js';
 import { freeKubelet } from '../../engines/kubelet-hold.js';
 import type { ClusterNode } from '../../model/cluster.js';
 import { NodejoinError } from '../../model/errors.js';
 import { problemOf, type Problem } from '../../model/problem.js';
-import { withoutFix } from '../../model/report.js';
 import { nodeCordoned, obstacleToRelease } from '../../plan/release.js';
+import { runHooks } from '../hooks.js';
 import { at, type HostAt, type HostRun } from '../host-run.js';
 import type { Phase } from '../runner.js';
 import type { OpenSession } from '../session.js';
@@ -51,7 +51,6 @@ async function release(session: OpenSession, host: HostRun, node: ClusterNode): 
   if (!released || released.hold) {
     throw new NodejoinError(`The Node ${node.name} or its hold changed while it was being released.`, {
       code: 'release-withheld',
-      outcome: 'unverified',
       remedy: `Run "nodejoin add ${node.name}".`,
     });
   }
@@ -69,24 +68,41 @@ async function conclude(session: OpenSession, host: HostAt<'probed'>): Promise<v
     await holdAgain(session, host, { hold: { ...node.hold, stage: 'joining' }, labels, taints: [...taints, ...held] });
   }
 
-  host.findings.unshift(...proof.problems.map(withoutFix));
+  host.tellFirst(...proof.problems);
   const hasError = proof.problems.some(({ severity }) => severity === 'error');
   const current = now.uid === node.uid ? node : (session.node(node.name) ?? now);
   const obstacle = current.hold ? obstacleToRelease(current, proof) : hasError && 'diagnosed';
   const isSaid = host.findings.some(({ id }) => id === 'node-cordoned');
   if (!now.hold && now.unschedulable && !isSaid) host.tell(nodeCordoned(node.name));
-  if (typeof obstacle === 'object') host.findings.unshift(withoutFix(obstacle));
+  if (typeof obstacle === 'object') host.tellFirst(obstacle);
   if (obstacle) return host.halt('unverified');
-  if (current.hold && host.due('release')[0]) await release(session, host, current);
-  host.advance({ at: session.node(node.name)?.afterRelease ? 'released' : 'done' });
+  host.advance((current.hold ?? now.afterRelease) ? { at: 'proved', node: current } : { at: 'done' });
 }
 
-/** Releases the held nodes that have passed all that their hold asks. */
-export const releaseNodes: Phase<HostAt<'probed'>> = {
+/** A node passes if it has no error, and has passed all that its hold asks. */
+export const judgeProofs: Phase<HostAt<'probed'>> = {
   title: 'Judging the proof of',
   isQuiet: true,
-  // What the probes found is told in any case. The release itself heeds a Ctrl-C.
   outlastsStop: true,
   hosts: at('probed'),
   run: ({ session }, { each }) => each((host) => conclude(session, host)),
+};
+
+/** Each node's after-release hooks follow at once, so that no Ctrl-C comes between the two. */
+export const releaseNodes: Phase<HostAt<'proved'>> = {
+  title: 'Releasing',
+  hosts: at('proved'),
+  async run({ session }, { each }) {
+    await session.lock();
+    await each(async (host) => {
+      if (host.stage.node.hold && host.due('release')[0]) await release(session, host, host.stage.node);
+      if (session.node(host.name)?.afterRelease) {
+        // A hook that failed has been reported, and is not due again. One that was cut off is.
+        await runHooks(session, host, 'after-release').finally(async () => {
+          if (!session.run.kill.aborted) session.remember(await markHooksRun(session.api, host.name));
+        });
+      }
+      host.advance({ at: 'done' });
+    });
+  },
 };

@@ -14,6 +14,7 @@ import type { KubeApi } from '../../model/kube-api.js';
 import type { Progress, Session } from '../../model/session.js';
 import { lostVolumesOf, scratchDataOf } from '../../removal/local-data.js';
 import { readWorkloads } from '../../removal/workloads.js';
+import { parseDuration } from '../../settings/values.js';
 import { listOf } from '../../util/text.js';
 import { saveConfig } from '../config-edit.js';
 import { at, type HostAt, type HostRun } from '../host-run.js';
@@ -86,9 +87,7 @@ export const refuseNewLosses: RemovalStep = async ({ session, options }, host) =
   if (unseen.length === 0) return;
   throw new NodejoinError(`${node.name} now holds data that the plan did not show, so it was not drained.`, {
     code: 'plan-changed',
-    outcome: 'blocked',
     evidence: `New: ${listOf(unseen.map(({ description }) => description))}`,
-    remedy: 'Run the same command again to see the new plan.',
   });
 };
 
@@ -96,15 +95,11 @@ export const refuseNewLosses: RemovalStep = async ({ session, options }, host) =
 export const recordRemoval: RemovalStep = ({ session }, { stage }) =>
   updateState(session.api, (state) => withRemoval(state, stage.removal.record));
 
-export const drainNode =
-  (timeoutMs: number): RemovalStep =>
-  async ({ session }, { name, stage: { removal } }, perform) => {
-    const node = session.node(name);
-    const hasKubelet = Boolean(
-      node?.ready && removal.observed && need(removal.observed.facts.membership).kubeletRunning,
-    );
-    if (node) await perform('drain', () => drain(session, node, { timeoutMs, hasKubelet }));
-  };
+export const drainNode: RemovalStep = async ({ session, options }, { name, stage: { removal } }, perform) => {
+  const [node, timeoutMs] = [session.node(name), parseDuration(options.timeout ?? '5m')];
+  const hasKubelet = Boolean(node?.ready && removal.observed && need(removal.observed.facts.membership).kubeletRunning);
+  if (node) await perform('drain', () => drain(session, node, { timeoutMs, hasKubelet }));
+};
 
 async function destroyCredentials(
   session: Pick<Session, 'shell' | 'cluster'>,

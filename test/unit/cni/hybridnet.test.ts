@@ -7,8 +7,9 @@ import { judgeLeftovers } from '../../../src/leftovers/judge.js';
 import { podRanges } from '../../../src/leftovers/network.js';
 import { survey } from '../../../src/leftovers/survey.js';
 import { NodejoinError } from '../../../src/model/errors.js';
+import { isClusterLink } from '../../../src/rules/host/node-link.js';
 import { judgeAddress, podRangesOf } from '../../../src/verify/probes/node.js';
-import { candidate, clusterNode, clusterSnapshot } from '../../support/facts.js';
+import { candidate, clusterNode, clusterSnapshot, link } from '../../support/facts.js';
 import { leftoverFacts, put } from '../../support/host-scripts.js';
 import { canSandbox, sandbox } from '../../support/sandbox.js';
 
@@ -72,6 +73,14 @@ it("tells its manager's labels from the operator's", () => {
   const keys = ['ipv4-address-quota', 'overlay-network-attachment', 'network'];
   const labels = Object.fromEntries(keys.map((key) => [`networking.alibaba.com/${key}`, 'x']));
   expect(operatorMarks(clusterNode('host-d', { labels })).labels).toEqual({ 'networking.alibaba.com/network': 'x' });
+});
+
+it("does not have an operator's tunnel of a like name taken for its own", () => {
+  const [below, ...tunnels] = [
+    link('eth0', { mac: 'a' }),
+    ...['a', 'b'].map((mac) => link('eth0.vxlan4', { kind: 'vxlan', mac })),
+  ];
+  expect(tunnels.map((tunnel) => isClusterLink(tunnel, [below, tunnel]))).toEqual([true, false]);
 });
 
 it('has its chains and sets removed, and not those that only look alike', () => {

@@ -15,11 +15,14 @@ describe('comparing plans', () => {
     { name: 'host-d', preconditions, actions: [{ id: 'it', summary, items: ['cni0'], step }] },
   ];
   const clean = (...names) => ({ kind: 'clean', leftovers: names.map((name) => ({ kind: 'link', name })) });
+  const pods = (...names) => ({ kind: 'clean', leftovers: [{ kind: 'containers', runtime: 'docker', names }] });
+  const join = (...timeServers) => ({ kind: 'join', parameters: { timeServers } });
   const script = (...args) => ({ kind: 'script', fix: 'sysctl', args });
 
   test.each([
     ['less work', plan(clean('cni0', 'flannel.1')), plan(clean('flannel.1'))],
     ['other words for the same work', plan(clean('cni0')), plan(clean('cni0'), { machine: 'm' }, 'Do so')],
+    ['the pods that an old kubelet has restarted', plan(pods('a1')), plan(pods('a2'))],
     ['a Node that has gone', plan(clean('cni0'), { machine: 'm', node: 'uid' } as any), plan(clean('cni0'))],
   ])('consent reaches %s', (_, agreed, wanted) => expect(beyondConsent(agreed, wanted)).toEqual([]));
 
@@ -33,6 +36,7 @@ describe('comparing plans', () => {
     ['another value', plan({ kind: 'runtime', version: '1.7.13' }), plan({ kind: 'runtime', version: '2.0.0' })],
     ['a new parameter', plan({ kind: 'runtime' }), plan({ kind: 'runtime', mayDisturb: ['db'] })],
     ["a script's arguments in another order", plan(script('a', '0', 'b', '1')), plan(script('a', '1', 'b', '0'))],
+    ['a shorter setting', plan(join('a', 'b')), plan(join('a'))],
     ['another machine', plan(clean('cni0')), plan(clean('cni0'), { machine: 'other' })],
     ['a host that had no plan', [], plan(clean('cni0'))],
   ])('consent does not reach %s', (_, agreed, wanted) => expect(beyondConsent(agreed, wanted)).toEqual(wanted));

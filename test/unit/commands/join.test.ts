@@ -1,5 +1,7 @@
 // The phases around an engine, with a stand-in engine, API and host.
-import { beforeEach, describe, expect, it } from 'vitest';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeEach, describe, expect, it, vi } from 'vitest';
 import { toClusterNode } from '../../../src/cluster/nodes.js';
 import { failure, hostOf, nodejoin, nodeOf, register, startWorld, world } from '../../support/stand-in-world.js';
 import { pod } from '../removal/objects.js';
@@ -88,3 +90,43 @@ it.each([{ command: 'check' }, { command: 'add', check: true }])(
     expect(await nodejoin(`${command} host-d`, { check })).toMatchObject({ outcome: 'failed', changes: [] });
   },
 );
+
+it('replaces its own placeholder once a kubelet that could not be placed is cleaned', async () => {
+  world.after = (change) => change.includes('create node') && world.interrupt();
+  await nodejoin('add host-d', { yes: true });
+  world.after = () => {};
+  hostOf('host-d').facts = { membership: { kubeletRunning: true } };
+  world.effects = { clean: (host) => void (host.facts = {}) };
+  expect((await nodejoin('add host-d', { yes: true, fix: ['stale-kubelet-state'] })).outcome).toBe('ok');
+});
+
+describe('after-release hooks', () => {
+  function hooked(vars = '') {
+    writeFileSync(join(world.folder, 'own.yaml'), `version: 1\nvars: {${vars}}\nhooks: {after-release: [{run: tell}]}`);
+    return { yes: true, playbook: join(world.folder, 'own.yaml') };
+  }
+
+  it('run for a node that was released just before a Ctrl-C', async () => {
+    world.after = (change) => change.includes('host-d (hooks due)') && world.interrupt();
+    expect((await nodejoin('add host-d host-e', hooked())).changes).toContain('host-d: hook tell');
+  });
+
+  it('that lack a secret stop `add` before any change, and do not keep `verify` from probing', async () => {
+    const flags = hooked('TOKEN: {env: HOOK_TOKEN}');
+    expect(await nodejoin('add host-d', flags)).toMatchObject({
+      error: { code: 'secret-missing' },
+      hosts: [{ state: 'fresh' }],
+    });
+    vi.stubEnv('HOOK_TOKEN', 'for-the-hook');
+    hostOf('host-d').fault = 'overlay-blocked';
+    await nodejoin('add host-d', flags);
+    vi.stubEnv('HOOK_TOKEN', '');
+    expect((await nodejoin('verify host-d')).outcome).toBe('unverified');
+  });
+
+  it('are struck off only under the lock', async () => {
+    nodeOf('host-b').metadata.annotations = { 'nodejoin/after-release': 'default' };
+    const { changes } = await nodejoin('add host-b');
+    expect(changes.slice(1, 3)).toEqual(['api: create lease nodejoin', 'api: update node host-b ()']);
+  });
+});

@@ -50,6 +50,19 @@ it('asks first when it is aborted, and needs no program on the PATH for that', a
   expect(Date.now() - began).toBeLessThan(timeoutMs);
 });
 
+it('asks only once', async () => {
+  const script = 'trap "echo asked" TERM; echo ready; /bin/sleep 60 & wait; /bin/sleep 0.2';
+  for (let trial = 0; trial < 12; trial++) {
+    const stop = new AbortController();
+    const { stdout } = await runLocal('sh', ['-c', script], {
+      timeoutMs,
+      signal: stop.signal,
+      onLine: () => stop.abort(),
+    });
+    expect(stdout).toBe('ready\nasked\n');
+  }
+});
+
 it('takes the whole group along when its caller gets SIGKILL, and keeps Ctrl-C from it', async () => {
   const contents = `import { runLocal } from './src/util/local-process.ts';
     process.on('SIGINT', () => console.log('interrupted'));

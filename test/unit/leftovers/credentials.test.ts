@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { applyAction } from '../../../src/workflow/apply-action.js';
-import { removeAdminKubeconfigs } from '../../../src/leftovers/admin-kubeconfig.js';
+import { removeAdminKubeconfigs } from '../../../src/leftovers/credentials.js';
 import { cleanUp } from '../../../src/leftovers/clean-up.js';
 import { retireKubelet } from '../../../src/leftovers/clean.js';
 import { removeCredentials } from '../../../src/leftovers/credentials.js';

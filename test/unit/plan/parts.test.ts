@@ -143,6 +143,14 @@ describe('time', () => {
     const scenario = { host, config: configOf({ timezone: 'UTC' }) };
     expect(idsOf({}, scenario)).toEqual(['install-packages', 'sync-time']);
     expect(idsOf({ skip: ['time-sync-off'] }, scenario)).toEqual(['install-packages']);
+    const skewed = {
+      ...scenario,
+      host: { ...host, clock: { offsetMs: 600_000 } },
+      reference: { timeSync: unsynced.timeSync },
+    };
+    expect(idsOf({ skip: ['clock-skew'] }, { ...skewed, controlPlane: skewed.reference })).toEqual([
+      'install-packages',
+    ]);
   });
 });
 

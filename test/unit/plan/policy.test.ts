@@ -3,7 +3,8 @@ import { afterFixing, decide } from '../../../src/plan/policy.js';
 
 const problem = (id, more = {}) => ({ id, severity: 'error', summary: id, evidence: '', remedy: '', ...more });
 const action = (id, kind = 'script') => ({ id, summary: id, step: { kind, leftovers: [] } });
-const under = (policy, ...problems) => decide(problems, { fix: [], skip: [], noFix: false, severity: {}, ...policy });
+const under = (policy, ...problems) =>
+  decide([{ problems, skipped: [] }], { fix: [], skip: [], noFix: false, severity: {}, ...policy });
 const swap = problem('swap-on', { action: action('swap-off') });
 const optIn = problem('proxy-env', { action: action('no-proxy'), optIn: true });
 

@@ -27,7 +27,7 @@ test.each([
 ] as const)('a %s bastion, with %j skipped, is blocked: %s', (state, skip, blocked) => {
   const host = candidate('host-d', {}, { state, spec: hostSpec('host-d', { isBastion: true }) });
   const policy = { fix: [], skip: [...skip], noFix: false, severity: {} };
-  expect(decide(judgeHost(hostContext({ host })).problems, policy).blocked).toBe(blocked);
+  expect(decide([judgeHost(hostContext({ host }))], policy).blocked).toBe(blocked);
 });
 
 test.each([

@@ -67,12 +67,6 @@ describe('a hook that prints a variable and fails', () => {
   );
 });
 
-test("a hook's missing secret stops the plan", async () => {
-  const { playbook } = await opened('vars: {A: {env: NOT_SET_HERE}}\nhooks: {after-release: [{run: "true"}]}');
-  const { hookActions } = await import('../../../src/workflow/hooks.js');
-  expect(() => hookActions(playbook, 'after-release')).toThrow('NOT_SET_HERE is empty or not set');
-});
-
 test('a smoke Job gets the secret that it uses, needs no other, and its log loses it', async () => {
   const { playbook } = await opened(
     'vars: {PASS_IT: {file: kept}, B: {env: NOT_SET_HERE}}\nverify: {jobs: [smoke.yaml]}',
