@@ -20,8 +20,8 @@ export function localUser(): string {
 }
 
 /** Empty for a file that cannot be read, which is how OpenSSH treats its optional files. */
-export function readOptional(path: string): string {
-  return decodeText(attempt(() => readFileSync(path)) ?? Buffer.alloc(0));
+export function readOptional(path: string): Buffer {
+  return attempt(() => readFileSync(path)) ?? Buffer.alloc(0);
 }
 
 function wordsOf(value: Directive['value']): string[] {
@@ -39,7 +39,7 @@ function filesMatching(pattern: string): string[] {
 
 function parseFile(path: string): Line[] {
   try {
-    return parse(readOptional(path));
+    return parse(decodeText(readOptional(path)));
   } catch (error) {
     throw invalidInput(`${path} cannot be read as an SSH config: ${messageOf(error)}`, {
       code: 'ssh-config-invalid',

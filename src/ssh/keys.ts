@@ -15,7 +15,7 @@ export interface KeySource {
 const defaultKeyFiles = ['~/.ssh/id_rsa', '~/.ssh/id_ecdsa', '~/.ssh/id_ed25519'];
 
 export function keySources({ login, identityFiles, defaultKeys }: Target): KeySource[] {
-  const fromFile = (path: string, given: boolean): KeySource => ({ path, text: readOptional(path), given });
+  const fromFile = (path: string, given: boolean): KeySource => ({ path, text: String(readOptional(path)), given });
   const named = login.identityFile && expandHome(login.identityFile);
   const others = [...identityFiles, ...(defaultKeys ? defaultKeyFiles.map(expandHome) : [])];
   return [
@@ -52,7 +52,9 @@ export function agentFor(socket: string, sources: KeySource[], identitiesOnly: b
   // An OpenSSH private key holds its public half in the clear, even under a passphrase.
   const blobs = sources.flatMap(({ path, text }) => [
     Buffer.from(text.replace(/-----.*-----/g, ''), 'base64'),
-    ...[text, path ? readOptional(`${path}.pub`) : ''].map((line) => Buffer.from(line.split(' ')[1] ?? '', 'base64')),
+    ...[text, path ? String(readOptional(`${path}.pub`)) : ''].map((line) =>
+      Buffer.from(line.split(' ')[1] ?? '', 'base64'),
+    ),
   ]);
   const isNamed = (key: ParsedKey): boolean => blobs.some((blob) => blob.includes(key.getPublicSSH()));
   agent.getIdentities = (done) =>

@@ -44,7 +44,7 @@ function namesHost(hosts: string, entry: string): boolean {
 
 function knownKeys({ entry, files }: HostKeyPolicy): KnownKey[] {
   return files.flatMap((file) =>
-    readOptional(file)
+    String(readOptional(file))
       .split('\n')
       .flatMap((text, index) => {
         const [, marker, hosts, type, key] = /^\s*(?:(@\S+)\s+)?([^#\s]\S*)\s+(\S+)\s+(\S+)/.exec(text) ?? [];
@@ -132,7 +132,7 @@ export function recordHostKey(target: Target, key: Buffer, confirmed: boolean): 
   if (file === '/dev/null') return `${notice}, not recorded (UserKnownHostsFile).`;
   try {
     mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    const lineBreak = /[^\n]$/.test(readOptional(file)) ? '\n' : '';
+    const lineBreak = /[^\n]$/.test(String(readOptional(file))) ? '\n' : '';
     const hosts = hash ? hashOf(entry, randomBytes(20)) : entry;
     const fields = [hosts, typeOf(key), key.toString('base64'), ...(confirmed ? [] : [unconfirmedMark])];
     appendFileSync(file, `${lineBreak}${fields.join(' ')}\n`, { mode: 0o600 });

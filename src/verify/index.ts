@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import type { FindingId } from '../findings/catalogue.js';
-import { NodejoinError, messageOf, problemFrom } from '../model/errors.js';
+import { messageOf, NodejoinError, problemFrom } from '../model/errors.js';
 import { problemOf, type Problem } from '../model/problem.js';
 import type { ProbeResult } from '../model/report.js';
 import type { Progress, Session } from '../model/session.js';
@@ -116,7 +116,7 @@ function dnsPodWarnings(examined: Examination[]): Problem[] {
 /** Probes each node from a pod on it, and names the cause where one fails. It leaves no pod or Job behind. */
 export async function verifyNodes(session: Session, nodes: string[], options: VerifyOptions): Promise<VerifyResult> {
   const { timeoutMs, jobTimeoutMs, namespace } = session.playbook.verify;
-  const jobs = await readSmokeJobs(session.playbook);
+  const jobs = readSmokeJobs(session.playbook);
   const atOnce = options.starting ? Math.max(1, nodes.length) : nodesAtOnce;
   const lifetimeMs = Math.ceil(nodes.length / atOnce) * (timeoutMs + jobs.length * jobTimeoutMs + 120_000);
   const verification = new Verification(session, options.starting, options.progress, lifetimeMs);

@@ -109,7 +109,7 @@ export async function openWorkspace(options: Options, loaded?: Inventory): Promi
 
 /** Before any host is touched. The verifier is loaded only if there are Jobs to read. */
 export async function refuseBadSmokeJobs(playbook: Playbook): Promise<void> {
-  if (playbook.verify.jobs.length > 0) await (await import('../verify/jobs/run.js')).readSmokeJobs(playbook);
+  if (playbook.verify.jobs.length > 0) (await import('../verify/jobs/run.js')).readSmokeJobs(playbook);
 }
 
 export function policyOf({ fix, skip = [] }: Options, playbook: Playbook): Policy {

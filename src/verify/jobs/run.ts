@@ -30,12 +30,12 @@ export interface JobResult {
 // Waiting will not mend these.
 const hopeless = /^(ImagePullBackOff|ErrImageNeverPull|InvalidImageName|CreateContainerConfigError)/;
 
-export async function readSmokeJobs(playbook: Playbook): Promise<SmokeJob[]> {
-  const jobs: SmokeJob[] = [];
-  for (const { id, value: file } of playbookEntries(playbook).jobs) {
-    jobs.push({ id, job: fillJob(file, decodeText(readInputFile(file, 'the file')), playbook.vars) });
-  }
-  return jobs;
+export function readSmokeJobs(playbook: Playbook): SmokeJob[] {
+  const read = (file: string): string => decodeText(readInputFile(file, 'the file'));
+  return playbookEntries(playbook).jobs.map(({ id, value }) => ({
+    id,
+    job: fillJob(value, read(value), playbook.vars),
+  }));
 }
 
 function collectionOf({ metadata }: Job): string {

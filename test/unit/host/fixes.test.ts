@@ -13,8 +13,7 @@ async function fix(host: Sandbox, id: string, scenario: Scenario) {
   const apply = (run) =>
     applyAction(
       { run: { id: run }, shell: async () => host } as any,
-      context.host,
-      context.reference,
+      { ...context.host, reference: context.reference },
       action,
       () => {},
     );
@@ -118,6 +117,6 @@ test('a dead Node is deleted only if it is still the one that was judged', async
   const session = { api: { delete: async (...args) => calls.push(args) } } as any;
   const { host, reference } = contextOf({});
   const step = { kind: 'delete-node', name: 'host-d', uid: 'uid-1' } as const;
-  await applyAction(session, host, reference, { id: 'delete-node', summary: '', step }, () => {});
+  await applyAction(session, { ...host, reference }, { id: 'delete-node', summary: '', step }, () => {});
   expect(calls).toEqual([['/api/v1/nodes/host-d', { uid: 'uid-1' }]]);
 });

@@ -17,7 +17,7 @@ const problemOf = (id, scenario) => judgeHost(contextOf(scenario)).problems.find
 function fix(host, id, scenario) {
   const { host: candidate, reference, playbook } = contextOf(scenario);
   const session = { run: { id: 'r', stop }, playbook, shell: async () => host } as any;
-  return applyAction(session, candidate, reference, problemOf(id, scenario).action, () => {});
+  return applyAction(session, { ...candidate, reference }, problemOf(id, scenario).action, () => {});
 }
 
 function install(shell, manager, progress = () => {}) {

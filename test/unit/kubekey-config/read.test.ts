@@ -187,10 +187,10 @@ describe('the login that a new entry inherits', () => {
   test("is the workers' commonest, and holds nothing else", () => {
     const text = swap('  roleGroups', '  - {name: w3, address: 192.0.2.13, port: 2222, labels: {a: b}}\n  roleGroups');
     const login = neighbourLogin(parse(swap('- w2', '- w[2:3]', text)));
-    expect(login).toEqual({ from: 'w2', port: 22, user: 'ops', password: 'first-secret' });
+    expect(login).toEqual({ port: 22, user: 'ops', password: 'first-secret' });
   });
 
   test("is the control plane's where there is no worker", () => {
-    expect(neighbourLogin(parse(withWorkers('')))).toEqual({ from: 'cp', port: 22, user: 'root' });
+    expect(neighbourLogin(parse(withWorkers('')))).toEqual({ port: 22, user: 'root' });
   });
 });

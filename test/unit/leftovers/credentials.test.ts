@@ -170,7 +170,7 @@ describe.runIf(canSandbox('openssl', 'getent', 'ip'))('credentials', () => {
         return result;
       };
       const session = { cluster, run: { id: 'r' }, shell: async () => ({ name: 'host-d', run }) } as any;
-      await expect(applyAction(session, candidate('host-d'), {} as any, action, () => {})).rejects.toThrow('cut');
+      await expect(applyAction(session, candidate('host-d'), action, () => {})).rejects.toThrow('cut');
       return host.holding(owner);
     };
     expect(await cleanUntilCut(ours)).toEqual([]);
@@ -199,7 +199,7 @@ describe.runIf(canSandbox('openssl', 'getent', 'ip'))('credentials', () => {
     const action = firstAction(await judge());
     expect(action.items.join()).toMatch(item);
     const session = { cluster, run: { id: 'r' }, shell: async () => host } as any;
-    await applyAction(session, candidate('host-d'), {} as any, action, () => {});
+    await applyAction(session, candidate('host-d'), action, () => {});
     expect(await host.holding(ours)).toEqual([]);
     expect(await judge()).toEqual([]);
   });

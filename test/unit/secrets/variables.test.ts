@@ -85,7 +85,7 @@ test('a smoke Job gets the secret that it uses, needs no other, and its log lose
     owner: { runId: 'run', token: 'token' },
     reader: { watchSlot: (watch) => watch() },
   };
-  const { log } = await runSmokeJob(verification, 'host-d', (await readSmokeJobs(playbook))[0]);
+  const { log } = await runSmokeJob(verification, 'host-d', readSmokeJobs(playbook)[0]);
   expect([given, log]).toEqual(['Tr0ub4dor', expect.stringContaining('got [redacted]')]);
 });
 

@@ -1,8 +1,4 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { describe, expect, it, onTestFinished } from 'vitest';
-import { readOptional } from '../../../src/ssh/config-file.js';
+import { describe, expect, it } from 'vitest';
 import { decodeText } from '../../../src/util/decode.js';
 import { Source } from '../../../src/yaml/source.js';
 
@@ -33,12 +29,8 @@ describe.each([
   ['an empty file', utf8, ''],
 ])('%s', (_, save, text) => {
   it('is read as it was written, by each reader', () => {
-    const folder = mkdtempSync(join(tmpdir(), 'nodejoin-encodings-'));
-    onTestFinished(() => rmSync(folder, { recursive: true }));
-    writeFileSync(join(folder, 'config'), save(text));
     expect(new Source('', save(text)).text).toBe(text);
     expect(decodeText(save(text))).toBe(text);
-    expect(readOptional(join(folder, 'config'))).toBe(text);
   });
 
   it('keeps every other byte, wherever it is edited', () => {

@@ -83,7 +83,7 @@ describe('a smoke Job', () => {
     onTestFinished(() => rmSync(folder, { recursive: true }));
     const file = join(folder, 'smoke.yaml');
     writeFileSync(file, Buffer.from(`\uFEFF---\n${manifest}---\n`.replaceAll('\n', '\r\n'), 'utf16le'));
-    const jobs = await readSmokeJobs(playbook({ vars, verify: { ...playbook().verify, jobs: [file] } }));
+    const jobs = readSmokeJobs(playbook({ vars, verify: { ...playbook().verify, jobs: [file] } }));
     expect(jobs).toEqual([{ id: 'job:smoke', job: fillJob(file, manifest, vars) }]);
   });
 
