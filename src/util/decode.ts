@@ -1,7 +1,12 @@
-import { chardet } from 'jschardet';
+import { isUtf8 } from 'node:buffer';
+import type * as Detector from 'jschardet';
 
 /** One encoding for the whole file, by the name that `TextDecoder` knows. */
-export function encodingOf(bytes: Buffer): string | undefined {
+export function encodingOf(bytes: Buffer): string {
+  // The detector costs each run a tenth of a second and 50 MB, which plain UTF-8 is spared.
+  if (isUtf8(bytes) && !bytes.includes(0)) return 'utf-8';
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  const { chardet } = require('jschardet') as typeof Detector;
   const labels: Record<string, string> = {
     'utf-8': 'utf-8',
     'utf-8-sig': 'utf-8',
@@ -12,8 +17,8 @@ export function encodingOf(bytes: Buffer): string | undefined {
     // As a candidate of its own, Latin-1 would beat GBK wherever a few Chinese words stand among English keys.
     ascii: 'latin1',
   };
-  const only = { includeEncodings: Object.keys(labels), noMatchEncoding: 'ascii' };
-  return labels[chardet.detect(bytes, { ...only, maxBytes: bytes.length + 1, compatNames: false }).encoding ?? ''];
+  const options = { includeEncodings: Object.keys(labels), noMatchEncoding: 'ascii', compatNames: false };
+  return labels[chardet.detect(bytes, options).encoding ?? ''] ?? 'latin1';
 }
 
 /** An operator's file as text with LF line endings, however it was saved. */

@@ -16,7 +16,7 @@ export class Source {
   readonly text: string;
   /** The line ending that new lines get. */
   readonly eol: string;
-  private readonly encoding: string | undefined;
+  private readonly encoding: string;
   private readonly markLength: number;
   private readonly lines = new LineCounter();
 
