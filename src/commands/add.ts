@@ -16,21 +16,21 @@ import { openJob } from './open-job.js';
 
 /** A phase takes the hosts that are still on their way, and does for each what its plan has, and no more. */
 export const addPhases: Phase[] = [
-  ...withConsent(planJoins),
-  fixHosts,
-  confirmFollowUps,
+  ...withConsent(planJoins), // look, judge, show the plan, ask, and take the lock
+  fixHosts, // clean and fix, then look again
+  confirmFollowUps, // show and ask for what those fixes uncovered
   fixFollowUps,
   beforeJoinHooks,
-  holdNodes,
-  joinHosts,
+  holdNodes, // make each Node, cordoned, before its kubelet can
+  joinHosts, // run kk or kubeadm, and take a failed join back
   recordInConfig,
-  finishJoins,
+  finishJoins, // the engine's steps after registration
   afterJoinHooks,
   markNodesJoined,
-  dropOverriddenHolds,
-  probeNodes,
+  dropOverriddenHolds, // of Nodes that somebody has uncordoned
+  probeNodes, // test DNS and the network from a pod
   judgeProofs,
-  releaseNodes,
+  releaseNodes, // those that passed, each with its after-release hooks
   onFailureHooks,
 ];
 
