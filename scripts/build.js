@@ -23,6 +23,23 @@ function apart(filter, path) {
   return { name: 'apart', setup: ({ onResolve }) => onResolve({ filter }, () => ({ path, external: true })) };
 }
 
+/** Writes out the `import.meta.glob` by which a file in src/cni/known is known without being listed. */
+const knownCnis = {
+  name: 'known-cnis',
+  setup: ({ onLoad }) =>
+    onLoad({ filter: /cni[\\/]profiles\.ts$/ }, ({ path }) => {
+      const files = readdirSync(join(root, 'src/cni/known'))
+        .filter((file) => file.endsWith('.ts'))
+        .sort();
+      const imports = files.map((file, index) => `import { profile as cni${index} } from './known/${file}';`);
+      const all = `[${files.map((_, index) => `cni${index}`)}]`;
+      return {
+        loader: 'ts',
+        contents: imports.join('') + readFileSync(path, 'utf8').replace(/import\.meta\.glob.*\)/, all),
+      };
+    }),
+};
+
 // The argument parser is CommonJS, since Node's loader of ES modules would add a fifth to the time of --help.
 const parser = build({
   ...shared,
@@ -44,7 +61,7 @@ const runner = build({
   banner: {
     js: "import { createRequire as requireFor } from 'node:module'; const require = requireFor(import.meta.url);",
   },
-  plugins: [apart(/^jschardet$/, './detector.js')],
+  plugins: [apart(/^jschardet$/, './detector.js'), knownCnis],
   define: { __dirname: 'import.meta.dirname', __filename: 'import.meta.filename' },
 });
 

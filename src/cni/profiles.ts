@@ -1,9 +1,10 @@
 import type { DaemonSet } from 'kubernetes-types/apps/v1.js';
-import * as listed from './index.js';
 import type { CniProfile } from './profile.js';
 import { unknown } from './unknown.js';
 
-export const profiles: CniProfile[] = Object.values(listed).sort((a, b) => Number(!!a.yields) - Number(!!b.yields));
+const known = import.meta.glob<CniProfile>('./known/*.ts', { eager: true, import: 'profile' });
+
+export const profiles = Object.values(known).sort((a, b) => Number(!!a.yields) - Number(!!b.yields));
 
 export const profileOf = ({ name }: { name: string }): CniProfile => profiles.find((it) => it.name === name) ?? unknown;
 

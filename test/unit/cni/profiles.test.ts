@@ -15,9 +15,14 @@ const src = new URL('../../../src/', import.meta.url);
 const files = readdirSync(src, { recursive: true, encoding: 'utf8' }).filter((file) => /\.(ts|sh)$/.test(file));
 const textOf = (file) => readFileSync(new URL(file, src), 'utf8');
 
-it('lists every profile that src/cni has a file for', () => {
+it('knows every CNI that has a file, from the source and in the build', () => {
   const written = files.filter((file) => /^export const \w+: CniProfile =/m.test(textOf(file)));
-  expect(written.sort()).toEqual([...profiles.map(({ name }) => `cni/${name}.ts`), 'cni/unknown.ts'].sort());
+  expect(written.sort()).toEqual([...profiles.map(({ name }) => `cni/known/${name}.ts`), 'cni/unknown.ts'].sort());
+  const built = readdirSync(new URL('../dist', src))
+    .map((file) => textOf(`../dist/${file}`))
+    .join();
+  expect(built).not.toContain('import.meta.glob');
+  for (const { name } of profiles) expect(built).toMatch(new RegExp(`name:\\s*"${name}"`));
 });
 
 it('names a CNI in no more than six other files', () => {

@@ -51,7 +51,7 @@ it('asks first when it is aborted, and needs no program on the PATH for that', a
 });
 
 it('asks only once', async () => {
-  const script = 'trap "echo asked" TERM; echo ready; /bin/sleep 60 & wait; /bin/sleep 0.2';
+  const script = 'trap "echo asked; n=1" TERM; echo ready; until [ "$n" ]; do :; done; /bin/sleep 0.2';
   for (let trial = 0; trial < 12; trial++) {
     const stop = new AbortController();
     const { stdout } = await runLocal('sh', ['-c', script], {

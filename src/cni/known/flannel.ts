@@ -1,6 +1,6 @@
-import type { Cni } from '../model/cluster.js';
-import { addressOf } from '../util/ip.js';
-import type { CniProfile } from './profile.js';
+import type { Cni } from '../../model/cluster.js';
+import { addressOf } from '../../util/ip.js';
+import type { CniProfile } from '../profile.js';
 
 type Backend = { type?: string; port?: number; listenport?: number; directrouting?: boolean };
 
@@ -24,7 +24,7 @@ function tunnelOf({ type = 'vxlan', port, listenport, directrouting }: Backend):
   }
 }
 
-export const flannel: CniProfile = {
+export const profile: CniProfile = {
   name: 'flannel',
   title: 'flannel',
   daemonSet: /^(kube-flannel|flannel$|canal$)/,

@@ -1,13 +1,13 @@
-import { known } from '../model/fact.js';
-import { positive, sharedPools } from './pools.js';
-import type { CniProfile } from './profile.js';
+import { known } from '../../model/fact.js';
+import { positive, sharedPools } from '../pools.js';
+import type { CniProfile } from '../profile.js';
 
 type Network = { metadata: { name: string }; spec: { type?: string } };
 type Subnet = { spec: { network: string; range: { cidr: string } } };
 
 const group = '/apis/networking.alibaba.com/v1';
 
-export const hybridnet: CniProfile = {
+export const profile: CniProfile = {
   name: 'hybridnet',
   title: 'Hybridnet',
   daemonSet: /^hybridnet-daemon$/,

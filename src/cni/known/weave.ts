@@ -1,7 +1,7 @@
-import { positive, sharedPools } from './pools.js';
-import type { CniProfile } from './profile.js';
+import { positive, sharedPools } from '../pools.js';
+import type { CniProfile } from '../profile.js';
 
-export const weave: CniProfile = {
+export const profile: CniProfile = {
   name: 'weave',
   title: 'Weave',
   daemonSet: /^weave-net$/,

@@ -1,15 +1,15 @@
-import type { Transport } from '../model/cluster.js';
-import { known } from '../model/fact.js';
-import { commaList } from '../util/text.js';
-import { positive, sharedPools } from './pools.js';
-import type { CniProfile } from './profile.js';
+import type { Transport } from '../../model/cluster.js';
+import { known } from '../../model/fact.js';
+import { commaList } from '../../util/text.js';
+import { positive, sharedPools } from '../pools.js';
+import type { CniProfile } from '../profile.js';
 
 const tunnels: Record<string, Transport> = {
   geneve: { kind: 'geneve', protocol: 'udp', port: 6081 },
   vxlan: { kind: 'vxlan', protocol: 'udp', port: 4789 },
 };
 
-export const kubeOvn: CniProfile = {
+export const profile: CniProfile = {
   name: 'kube-ovn',
   title: 'Kube-OVN',
   daemonSet: /^kube-ovn-cni$/,

@@ -1,10 +1,10 @@
-import type { AddressPool, Transport } from '../model/cluster.js';
-import { known, UnknownFact } from '../model/fact.js';
-import type { Link } from '../model/facts.js';
-import { addressOf, familyOf, inCidr } from '../util/ip.js';
-import { atLeast } from '../util/versions.js';
-import { countFreeBlocks, positive } from './pools.js';
-import type { CniProfile, CniSource, HostLinks } from './profile.js';
+import type { AddressPool, Transport } from '../../model/cluster.js';
+import { known, UnknownFact } from '../../model/fact.js';
+import type { Link } from '../../model/facts.js';
+import { addressOf, familyOf, inCidr } from '../../util/ip.js';
+import { atLeast } from '../../util/versions.js';
+import { countFreeBlocks, positive } from '../pools.js';
+import type { CniProfile, CniSource, HostLinks } from '../profile.js';
 
 type IpPool = { cidr: string; blockSize?: number; ipipMode?: string; vxlanMode?: string; disabled?: boolean };
 type Felix = { vxlanPort?: number; wireguardEnabled?: boolean; wireguardListeningPort?: number };
@@ -65,7 +65,7 @@ function choices(method: string, value: string, { links, toward }: HostLinks): L
   return links.filter(({ name }) => !/^(docker|cbr|dummy|virbr|lxcbr|veth|br-|podman|cni)/.test(name));
 }
 
-export const calico: CniProfile = {
+export const profile: CniProfile = {
   name: 'calico',
   title: 'Calico',
   daemonSet: /^calico-node$/,

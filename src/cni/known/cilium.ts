@@ -1,9 +1,9 @@
-import type { Cni } from '../model/cluster.js';
-import { known } from '../model/fact.js';
-import { commaList } from '../util/text.js';
-import { atLeast } from '../util/versions.js';
-import { countFreeBlocks, positive, sharedPools } from './pools.js';
-import type { CniProfile, CniSource, Ipam } from './profile.js';
+import type { Cni } from '../../model/cluster.js';
+import { known } from '../../model/fact.js';
+import { commaList } from '../../util/text.js';
+import { atLeast } from '../../util/versions.js';
+import { countFreeBlocks, positive, sharedPools } from '../pools.js';
+import type { CniProfile, CniSource, Ipam } from '../profile.js';
 
 function tunnelOf(settings: Record<string, string>): Pick<Cni, 'transports' | 'overhead'> {
   // Cilium 1.14 split `tunnel` into `routing-mode` and `tunnel-protocol`.
@@ -29,7 +29,7 @@ function ipamOf({ nodeIpam, list }: CniSource, settings: Record<string, string>)
   return { ipam: 'pool', pools, freeBlocks };
 }
 
-export const cilium: CniProfile = {
+export const profile: CniProfile = {
   name: 'cilium',
   title: 'Cilium',
   daemonSet: /^cilium$/,
