@@ -12,7 +12,7 @@ async function check() {
   ]);
 }
 
-// IPIP and BGP are tried with real packets in test/unit/paths, since the lab's CNI has only VXLAN.
+// IPIP and BGP are tried with real packets in test/unit/reachability, since the lab's CNI has only VXLAN.
 describe.runIf(profile === 'current')('paths before the join', () => {
   beforeAll(() => sh('host-e', 'apt-get update -qq; apt-get --yes -qq install socat'));
   afterEach(() => heal('host-d', 'host-e'));

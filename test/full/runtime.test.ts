@@ -1,8 +1,8 @@
 import { afterEach, describe, expect, it } from 'vitest';
+import { exec, fault, images, lab, nodejoin, profile, reset, sh, waitFor, writeFile } from '../lab/harness.js';
 import { addDirectly, expectOk, runningVersion, runtime } from '../support/direct-lab.js';
 import { expectReleased } from '../support/lab-cluster.js';
 import { findingIds } from '../support/lab-kk.js';
-import { nodejoin } from '../support/stand-in-world.js';
 
 const packageName = runtime === 'docker' ? 'docker.io' : 'containerd';
 const withdrawPackages = (host) =>
