@@ -144,7 +144,7 @@ function apiOf(api) {
   return {
     get: api.get,
     list: async (path, { fieldSelector }: any = {}) => onlyOn(world[basename(path)] ?? itemsAt(path), fieldSelector),
-    watch: async (path) => ({ items: itemsAt(path), done: false }),
+    watch: async (path) => (world.whileWatching?.(), { items: itemsAt(path), done: false }),
     create: (path, it) => write('create', `${path}/${it.metadata.name}`, it, () => api.create(path, it)),
     replace: (path, it) => write('update', path, it, () => api.replace(path, it)),
     delete: (path) => write('delete', path, undefined, () => api.delete(path)),

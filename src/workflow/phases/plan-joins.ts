@@ -44,8 +44,8 @@ function refuseOtherRoles(config: KubeKeyConfig | undefined, name: string): void
 /** A kubelet goes on joining after its run was cut off. A plan made in the middle of that would be out of date at once. */
 async function onceAtRest(session: OpenSession, observed: Observed): Promise<Observed> {
   const { spec, facts } = observed;
-  const membership = known(facts.membership);
-  if (!membership?.credentials || !membership.kubeletRunning) return observed;
+  // Whether it runs is not asked: for its first seconds, or between two starts, it does not count as running.
+  if (!known(facts.membership)?.credentials) return observed;
   if (assessStanding(spec, facts, session.cluster).state !== 'half-joined') return observed;
   await untilRegistered(session.api, spec.name, registrationMs, session.run.stop);
   await session.refreshNodes();

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { beforeEach, describe, expect, it, vi } from 'vitest';
 import { toClusterNode } from '../../../src/cluster/nodes.js';
 import { failure, hostOf, nodejoin, nodeOf, register, startWorld, world } from '../../support/stand-in-world.js';
+import { joined } from '../leftovers/hosts.js';
 import { pod } from '../removal/objects.js';
 
 beforeEach(() => startWorld());
@@ -98,6 +99,17 @@ it('replaces its own placeholder once a kubelet that could not be placed is clea
   hostOf('host-d').facts = { membership: { kubeletRunning: true } };
   world.effects = { clean: (host) => void (host.facts = {}) };
   expect((await nodejoin('add host-d', { yes: true, fix: ['stale-kubelet-state'] })).outcome).toBe('ok');
+});
+
+it('lets a kubelet that has only just started register, and does not clean under it', async () => {
+  world.after = (change) => change.includes('create node') && world.interrupt();
+  await nodejoin('add host-d', { yes: true });
+  world.after = () => {};
+  // For its first seconds a kubelet does not count as running.
+  hostOf('host-d').facts = { membership: { ...joined(200), kubeletRunning: false } };
+  world.whileWatching = () => ((hostOf('host-d').facts = {}), adopt());
+  const { outcome, changes } = await nodejoin('add host-d', { yes: true });
+  expect([outcome, changes.includes('host-d: clean')]).toEqual(['ok', false]);
 });
 
 describe('after-release hooks', () => {
