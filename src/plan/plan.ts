@@ -75,10 +75,9 @@ const valuesOf = ({ step }: PlannedAction): object =>
 export function beyondConsent(agreed: Plan, wanted: Plan): Plan {
   return wanted.flatMap((host) => {
     const own = agreed.find(({ name }) => name === host.name);
-    const allowed = own && covers(own.preconditions, host.preconditions) ? own.actions : [];
-    const actions = host.actions.filter(
-      (action) => !allowed.some((other) => covers(valuesOf(other), valuesOf(action))),
-    );
+    const allowed = own && covers(own.preconditions, host.preconditions) ? own.actions.map(valuesOf) : [];
+    const isAllowed = (values: object): boolean => allowed.some((other) => covers(other, values));
+    const actions = host.actions.filter((action) => !isAllowed(valuesOf(action)));
     return actions.length > 0 ? { ...host, actions } : [];
   });
 }

@@ -1,4 +1,3 @@
-import { createHash } from 'node:crypto';
 import { readFile } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { messageOf, NodejoinError } from '../model/errors.js';
@@ -7,6 +6,7 @@ import type { PlannedAction } from '../plan/plan.js';
 import { readVariables } from '../settings/secrets.js';
 import { runLocal } from '../util/local-process.js';
 import { redact } from '../util/secrets.js';
+import { sha256Hex } from '../util/sha256.js';
 import { linesOf } from '../util/text.js';
 import hookScript from './hook.sh';
 import type { HostRun } from './host-run.js';
@@ -16,15 +16,7 @@ export function hookActions({ hooks }: Playbook, point: HookPoint, address = '')
   return hooks[point].map((hook, index) => ({
     id: `hook-${point}-${index + 1}`,
     summary: `Run the ${point} hook on the ${hook.on}: ${linesOf(hook.run)[0]}`,
-    step: {
-      kind: 'hook',
-      point,
-      index,
-      address,
-      digest: createHash('sha256')
-        .update(hook.on + hook.run)
-        .digest('hex'),
-    },
+    step: { kind: 'hook', point, index, address, digest: sha256Hex(hook.on + hook.run) },
     isContingent: point === 'on-failure',
   }));
 }

@@ -56,7 +56,7 @@ export class HostRun {
   /** Why it goes no further. */
   halted?: Halt;
   state: HostState = 'unknown';
-  /** The one that its hold names, if that is not the run's. */
+  /** Set by planning: the one that its hold names, or else the run's. */
   playbook?: Playbook;
   plan: HostPlan;
   readonly results = new Map<string, ActionResult>();

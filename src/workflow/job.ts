@@ -34,7 +34,7 @@ export interface Job extends OfRun {
   hosts: HostRun[];
   policy: Policy;
   engines: EngineSource;
-  /** The plan to which the operator has said yes, until it has been made again under the lock. */
+  /** The plan to which the operator has said yes. The one that is made under the lock must stay within it. */
   agreed?: Plan;
 }
 

@@ -64,7 +64,7 @@ export async function changeAndLookAgain(
     host.stage.joiner.facts = await session.facts(host.name, { fresh: true });
   });
   const changed = hosts.filter(({ halted }) => !halted);
-  const [first, ...others] = at('new')({ hosts: batch }).map(({ stage }) => stage.joiner);
+  const [first, ...others] = joinersOf(at('new')({ hosts: batch }));
   if (!first || changed.length === 0) return;
   progress('checking that the changes hold');
   await session.refreshNodes();

@@ -97,7 +97,8 @@ async function weigh({ session, options, operator, policy }: Job, hosts: Leaving
   // --yes agrees to a removal, not to a loss of data that its giver never saw listed.
   const localData = options.deleteLocalData ?? (!options.yes && operator.ask !== undefined);
   for (const { host, node, disks } of leavers) {
-    const { cost } = Object.assign(host.stage.removal, { disks, cost: costs.get(node.name) as Cost });
+    const cost = costs.get(node.name) as Cost;
+    host.stage.removal = { ...host.stage.removal, disks, cost };
     const problems = judgeCost(node, cost, { localData, volumes: options.deleteVolumes ?? false });
     host.accept(decide([{ problems, skipped: [] }], policy));
   }
