@@ -1,8 +1,8 @@
 // Real hooks on this machine, and a stand-in for the session and the API.
-import { readFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest';
-import { builtProgram, nodejoinIn } from '../../support/built-program.js';
+import { nodejoinIn } from '../../support/built-program.js';
 import { canSandbox, sandbox } from '../../support/sandbox.js';
 import { cluster } from '../kubekey-config/fixtures.js';
 import { folderWith } from '../settings/folder.js';
@@ -114,7 +114,10 @@ describe('schedule', () => {
 
   test.runIf(canSandbox())('keeps the variables of an installed timer in a private file, until it goes', async () => {
     const [{ sh }, folder] = [await sandbox(), place()];
-    const nodejoin = `cd '${folder}' && HOME=/run XDG_STATE_HOME=/run '${process.execPath}' '${builtProgram}' schedule`;
+    // The sandbox would hide a checkout that is below /var.
+    for (const part of ['dist', 'playbooks', 'package.json'])
+      cpSync(part, join(folder, 'copied', part), { recursive: true });
+    const nodejoin = `cd '${folder}' && HOME=/run XDG_STATE_HOME=/run '${process.execPath}' copied/dist/main.js schedule`;
     await sh(`mkdir -p /run/systemd/system /etc/systemd/system
       ${nodejoin} --every 15m --install --var 'PIN=Tr0ub4dor "x" ' --var TAG=1.20`);
     const holders = await sh('grep -rl Tr0ub4dor /etc /run/systemctl.log | xargs stat -c "%a %n"');
