@@ -1,27 +1,62 @@
 import type { Node } from 'kubernetes-types/core/v1.js';
 import type { ClusterNode, Hold } from '../model/cluster.js';
+import { NodejoinError } from '../model/errors.js';
 import type { KubeApi } from '../model/kube-api.js';
 import { afterReleaseAnnotation, heldTaint, holdOf, withHold, withoutHold, type HoldMarks } from './hold-marks.js';
 import { nodesPath, toClusterNode, updateNode } from './nodes.js';
 import type { Marks } from './operator-marks.js';
 
+/** What a placeholder says of its machine. */
+export interface Machine {
+  arch: string;
+  capacity: Record<string, string>;
+  /** Only for a CNI that must see them at once: kk takes a Node with the host's address for a finished join. */
+  addresses?: string[];
+}
+
 /**
  * The kubelet adopts this Node when it registers, so the scheduler never sees the host unheld. It also admits its
- * static pods against this Node, and with no `capacity` would refuse them for good: a local haproxy is one.
+ * static pods against this Node, and with no capacity or labels would refuse them for good: a local haproxy is one.
  */
 export async function createPlaceholder(
   api: KubeApi,
   name: string,
   marks: HoldMarks,
-  capacity: Record<string, string>,
+  { arch, capacity, addresses }: Machine,
 ): Promise<ClusterNode> {
   const bare: Node = {
     apiVersion: 'v1',
     kind: 'Node',
-    metadata: { name },
-    status: { capacity, allocatable: capacity },
+    // Not the host name's label: kubeadm takes that for the sign that the kubelet has registered.
+    metadata: { name, labels: { 'kubernetes.io/os': 'linux', 'kubernetes.io/arch': arch } },
+    status: {
+      capacity,
+      allocatable: capacity,
+      addresses: addresses?.map((address) => ({ type: 'InternalIP', address })),
+    },
   };
   return toClusterNode(await api.create(nodesPath, withHold(bare, marks)));
+}
+
+const firstSightMs = 60_000;
+
+/** Takes a placeholder's addresses off again, once the CNI has written the annotation that says it has seen them. */
+export async function hideAddresses(
+  api: KubeApi,
+  name: string,
+  note: string,
+  signal: AbortSignal,
+): Promise<ClusterNode | undefined> {
+  const options = { fieldSelector: `metadata.name=${name}`, timeoutMs: firstSightMs, signal };
+  const { done } = await api.watch<Node>(nodesPath, options, ([node]) => Boolean(node?.metadata?.annotations?.[note]));
+  if (!done) {
+    throw new NodejoinError(`The CNI's controller did not set the Node ${name} up within ${firstSightMs / 1000} s.`, {
+      code: 'cni-down',
+      evidence: `The Node has no annotation ${note}.`,
+      remedy: 'Get that controller running, and run the same command again.',
+    });
+  }
+  return updateNode(api, name, (node) => ({ ...node, status: { ...node.status, addresses: [] } }), '/status');
 }
 
 /** For a Node that lost its marks during the join, as when the placeholder was deleted and the kubelet made its own. */

@@ -3,11 +3,11 @@ import type { DaemonSet } from 'kubernetes-types/apps/v1.js';
 import type { ConfigMap, Pod, Service } from 'kubernetes-types/core/v1.js';
 import { countFreeBlocks } from '../cni/pools.js';
 import type { CniProfile, Ipam } from '../cni/profile.js';
-import { findCni } from '../cni/profiles.js';
+import { findCni, multusDaemonSet } from '../cni/profiles.js';
 import type { ClusterNode, ClusterSnapshot, Cni, DnsPod, SystemDaemonSet } from '../model/cluster.js';
 import type { Fact } from '../model/fact.js';
 import { unique } from '../util/collections.js';
-import { familyOf, prefixOf } from '../util/ip.js';
+import { familyOf, isLoopback, prefixOf } from '../util/ip.js';
 import { commaList } from '../util/text.js';
 import { minorOf, plainVersion } from '../util/versions.js';
 import { toClusterNode } from './nodes.js';
@@ -26,6 +26,7 @@ interface KubeletSettings {
   clusterDNS: string[];
   clusterDomain: string;
   failSwapOn: boolean;
+  failCgroupV1: boolean;
   evictionHard: Record<string, string>;
 }
 
@@ -56,7 +57,7 @@ function roleOf(daemonSet: DaemonSet, cni?: CniProfile): SystemDaemonSet['role']
   const name = daemonSet.metadata?.name ?? '';
   if (name === 'kube-proxy') return 'proxy';
   if (/^node-?local-?dns$/.test(name)) return 'dns-cache';
-  return [cni?.daemonSet, cni?.companions, /^kube-multus-ds/].some((it) => it?.test(name)) ? 'cni' : undefined;
+  return [cni?.daemonSet, cni?.companions, multusDaemonSet].some((it) => it?.test(name)) ? 'cni' : undefined;
 }
 
 function systemDaemonSets(daemonSets: DaemonSet[]): SystemDaemonSet[] {
@@ -155,7 +156,9 @@ export function interpretCluster(objects: ClusterObjects): ClusterSnapshot {
   const apiServers = (objects.apiEndpoints?.subsets ?? []).flatMap(({ addresses = [], ports = [] }) =>
     addresses.map(({ ip }) => ({ address: ip, port: ports[0]?.port ?? 6443 })),
   );
-  const proxy = embedded<{ mode: string }>(configData(objects.configMaps, 'kube-proxy')['config.conf']);
+  const proxyFiles = configData(objects.configMaps, 'kube-proxy');
+  const proxy = embedded<{ mode: string }>(proxyFiles['config.conf']);
+  const proxysServer = embedded<Kubeconfig>(proxyFiles['kubeconfig.conf']).clusters?.[0]?.cluster?.server;
   return {
     version,
     nodes,
@@ -175,9 +178,11 @@ export function interpretCluster(objects: ClusterObjects): ClusterSnapshot {
       resolvConf: kubelet.resolvConf,
       clusterDns,
       failSwapOn: kubelet.failSwapOn ?? true,
+      failCgroupV1: kubelet.failCgroupV1,
       evictionHard: kubelet.evictionHard,
     },
     proxyMode: daemonSets.some(({ role }) => role === 'proxy') ? proxy.mode || 'iptables' : undefined,
+    proxyUsesLoopback: isLoopback(endpointOf(proxysServer)?.host ?? '') || undefined,
     dns: dnsOf(objects, clusterDns),
     cni: cniOf(objects, nodeIpamOf(podCidrs, nodes)),
     daemonSets,

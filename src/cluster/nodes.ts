@@ -62,13 +62,14 @@ export async function updateNode(
   api: KubeApi,
   name: string,
   edit: (node: Node) => Node | undefined,
+  part: '' | '/status' = '',
 ): Promise<ClusterNode | undefined> {
   for (let attempt = 1; ; attempt++) {
     const node = await api.get<Node>(nodePath(name));
     if (!node) return undefined;
     const edited = edit(node);
     try {
-      return toClusterNode(edited ? await api.replace(nodePath(name), edited) : node);
+      return toClusterNode(edited ? await api.replace(nodePath(name) + part, edited) : node);
     } catch (error) {
       if (attempt === updateAttempts || !hasCode(error, 'api-conflict', 'api-unreachable', 'connection-lost'))
         throw error;

@@ -1,5 +1,6 @@
 // All that nodejoin may know of a CNI. A `string` pattern matches a whole name.
 import type { FindingId } from '../findings/catalogue.js';
+import type { SavedTable } from '../firewall/iptables.js';
 import type { Cni, Transport } from '../model/cluster.js';
 import type { Fact } from '../model/fact.js';
 import type { Link } from '../model/facts.js';
@@ -93,12 +94,29 @@ export interface CniProfile {
   /** The links among which `Cni.addressDetection` chooses; undefined where it goes by the Node's address. */
   detection?: { byDefault: string; choices(method: string, value: string, host: HostLinks): Link[] | undefined };
   /** Its nodes drop tunnel packets from other hosts: by a rule that counts them or, with these pins or table, unseen. */
-  strangers?: { chain: string; rule(transport: Transport): string; pins: string; nftTable: string };
+  strangers?: { chain: string; rule(transport: Transport): string | undefined; pins: string; nftTable: string };
   kernelFloor?(version: string, kernel: string): string | undefined;
   /** How ill it takes a mode of reverse-path filtering. With an error it does not start. */
   rpFilter?(mode: string, version: string | undefined): 'error' | 'warning' | undefined;
-  /** Its first version whose own ipset reads the sets of kernel 5.11. */
-  readsNewSetsFrom?: string;
-  /** How its agent says that the node got no addresses, and what to do then. */
-  noRange?: { pattern: RegExp; onlyAsLastWord?: true; step: string };
+  /** The kernel from which sets can have a revision that its own ipset cannot read. `ipvsProxy` is kube-proxy's version. */
+  unreadableSets?: (version: string, ipvsProxy?: string) => { fromKernel: string; madeByProxy: boolean } | undefined;
+  /** It sets a Node up only by the addresses that it first sees there, and then writes this annotation. */
+  firstSightNote?: string;
+  /** Its BGP daemon: BIRD's control sockets on a node, and how its pod says that it has no session. */
+  bgp?: { sockets: string[]; complaint: RegExp };
+  /** The network policies that a node's rules apply to the pod behind a link. Without this, Kubernetes' own are read. */
+  policiesOn?: (tables: SavedTable[], podLink: string) => string[];
+  ignoresPolicies?: boolean;
+  /** What its agent or its plugin says of faults that are its own kind's. */
+  refusals?: Refusal[];
+}
+
+/** A fault that names itself, in an event of the probe pod or in the log of the CNI's. */
+export interface Refusal {
+  id: FindingId;
+  pattern: RegExp;
+  onlyAsLastWord?: true;
+  /** Completes a sentence that starts with the node's name. */
+  what: string;
+  step: string;
 }

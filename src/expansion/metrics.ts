@@ -15,12 +15,14 @@ const gauges = {
 export type Metrics = Partial<Record<keyof typeof gauges, number>>;
 
 /** Writes a file for node_exporter's textfile collector. A gauge that this run did not measure keeps its last value. */
-export async function writeMetrics(file: string, metrics: Metrics): Promise<void> {
+export async function writeMetrics(file: string, cluster: string, metrics: Metrics): Promise<void> {
   const earlier = await readFile(file, 'utf8').catch(() => '');
+  // Two clusters' files on one bastion would otherwise hold the same series.
+  const labels = `{cluster="${cluster.replace(/[\\"]/g, '\\$&').replaceAll('\n', '\\n')}"}`;
   const text = Object.entries(gauges).map(([key, help]) => {
     const name = `nodejoin_expand_${key}`;
-    const value = metrics[key as keyof Metrics] ?? new RegExp(`^${name} (\\d+)$`, 'm').exec(earlier)?.[1];
-    return value === undefined ? '' : `# HELP ${name} ${help}\n# TYPE ${name} gauge\n${name} ${value}\n`;
+    const value = metrics[key as keyof Metrics] ?? new RegExp(`^${name}(?:\\{.*\\})? (\\d+)$`, 'm').exec(earlier)?.[1];
+    return value === undefined ? '' : `# HELP ${name} ${help}\n# TYPE ${name} gauge\n${name}${labels} ${value}\n`;
   });
   // The collector reads every *.prom file at any moment, and as another user.
   const temporary = `${file}.${process.pid}`;

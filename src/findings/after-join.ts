@@ -13,6 +13,22 @@ export const afterJoin = {
     meaning: "The CNI's pod is not ready, for no cause above",
     remedy: 'Mend what its log names.',
   },
+  'cni-unauthorized': {
+    severity: 'error',
+    ownFault: 'unless-shared',
+    meaning: "The API refuses the token of the CNI's plugin, so no pod starts",
+    remedy: "Recreate the node's CNI pod, and check its clock.",
+  },
+  'peer-broken': {
+    severity: 'warning',
+    meaning: "A BGP peer of the node is down for the other nodes too. Not the node's fault",
+    remedy: 'Bring that peer back, or delete its Node. Until then each new node waits four minutes for its routes.',
+  },
+  'network-policy': {
+    severity: 'error',
+    meaning: "A network policy keeps the probe pods from DNS on every node. Not the node's fault",
+    remedy: "Allow the probe pods' traffic, or give them another `verify.namespace`.",
+  },
   'node-not-ready': {
     severity: 'error',
     ownFault: 'always',

@@ -3,6 +3,7 @@ import type { Entries } from './entry.js';
 export const cluster = {
   'pod-cidr-exhausted': {
     severity: 'error',
+    when: 'error; warning where Calico can borrow addresses',
     meaning: "The CNI's IPAM has fewer free ranges than the run has new hosts",
     remedy: 'Add fewer, remove dead Nodes, or add a pool.',
     afterJoin: {

@@ -48,7 +48,9 @@ export const kernel = {
   },
   'kernel-too-old': {
     severity: 'error',
-    meaning: 'Below 3.10; below 4.19 from Kubernetes 1.32; or too old for Cilium',
+    when: 'error; warning below 4.19 where kubeadm does not refuse it',
+    meaning:
+      'Below 3.10, or too old for Cilium. Or below 4.19 from Kubernetes 1.32, which kubeadm 1.32 and 1.33 refuse under kk',
     remedy: 'Install a newer kernel and reboot.',
   },
   'kernel-kmem-leak': {
@@ -65,7 +67,8 @@ export const kernel = {
   'cgroup-version': {
     severity: 'error',
     when: 'error when unsupported; else info',
-    meaning: 'cgroup v2 under an old runtime or Kubernetes, v1 from 1.35, or just unlike the peers',
+    meaning:
+      'cgroup v2 under an old runtime or Kubernetes, v1 under `failCgroupV1` (the default from 1.35) or under kubeadm 1.35 run by kk, or just unlike the peers',
     remedy: "Boot with the peers' hierarchy.",
   },
   'cgroup-controllers-missing': {

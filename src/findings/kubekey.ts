@@ -9,7 +9,7 @@ export const kubekey = {
   'kk-login-unusable': {
     severity: 'error',
     meaning:
-      "kk's SSH client has no agent, passphrase, jump host or `~/.ssh/config`, and answers only an English sudo prompt. Before 2.1 it also signs RSA by SHA-1 only, which OpenSSH refuses from 8.8 on",
+      "kk's SSH client has no agent, passphrase, keyboard-interactive login, jump host or `~/.ssh/config`, and before 3.1.8 answers only an English sudo prompt. Before 2.1 it also signs RSA by SHA-1 only, which OpenSSH refuses from 8.8 on",
     remedy: 'Use a direct address with a password or a plain key (not RSA, in the last case), or `--engine kubeadm`.',
   },
   'kk-login-noisy': {
@@ -41,7 +41,7 @@ export const kubekey = {
     severity: 'error',
     when: "error; warning where kk 4's settings can relax it",
     meaning:
-      "kk's own pre-check refuses a host: no sudo, socat or conntrack (kk 3); a kubelet that is stopped, of another version or from a package, an old kernel or an unknown distribution (kk 4)",
+      "kk's own pre-check refuses an even number of etcd hosts (kk 1 and 4), or a host: no sudo, socat or conntrack (kk 3); a kubelet that is stopped, of another version or from a package, an old kernel or an unknown distribution (kk 4)",
     remedy: 'Mend that host; for a worker, leave out `--no-isolate`.',
   },
   'kk-download': {
@@ -79,7 +79,7 @@ export const kubekey = {
     severity: 'error',
     when: 'error when a machine would change; else info',
     meaning:
-      'kk repeats its set-up on every host that it visits, and one that the run was not given would lose its name, firewall, swap, SELinux, iptables backend, a tuned sysctl, its time servers or time zone, or gain packages, a haproxy, a newer etcd, a formatted disk or a line in `sudoers`',
+      'kk repeats its set-up on every host that it visits, and one that the run was not given would lose its name, firewall, swap, SELinux, iptables backend, a tuned sysctl, its time servers or time zone, a mount in `fstab` or a cron job, or gain packages, a haproxy, a newer etcd, a formatted disk or a line in `sudoers`',
     remedy: 'Use `--engine kubeadm`; `--skip` lets kk do it.',
   },
   'kk-enables-haproxy': {

@@ -62,7 +62,7 @@ export const leftovers = {
   'stale-cni-conf': {
     severity: 'error',
     ownFault: 'always',
-    when: 'error; warning for Multus',
+    when: "error; warning for Multus's file in a cluster that runs Multus",
     meaning: "An old file in `/etc/cni/net.d` would be used before the cluster's CNI is ready, or in its place",
     remedy: 'Run `nodejoin clean`, or move the file.',
     fixed: "by default for a known CNI's file",

@@ -42,7 +42,7 @@ export const network = {
     severity: 'error',
     when: 'error; warning when a rule cannot be judged; info when kk stops the service',
     meaning:
-      'firewalld, ufw, or your own iptables or nftables rules refuse the kubelet, the API, the overlay or pod traffic',
+      'firewalld, ufw, or your own iptables or nftables rules refuse the kubelet, the API, the overlay or pod traffic, which under IPVS or a node-local DNS cache also passes INPUT',
     remedy: "Let the nodes' and pods' ranges through.",
     fixed: '`--fix` stops firewalld or ufw; your own rules no',
     afterJoin: {
@@ -120,7 +120,9 @@ export const network = {
   'ipset-incompatible': {
     severity: 'warning',
     ownFault: 'always',
-    meaning: 'The first kernel from 5.11 on under Calico before 3.22',
+    when: 'warning; error where kube-proxy makes such sets',
+    meaning:
+      "The cluster's first kernel whose IP sets Calico cannot read: from 5.11 under Calico before 3.22, or from 6.2 under Calico before 3.27.1 with IPVS on Kubernetes 1.29 or later",
     remedy: 'If calico-node logs "Kernel and userspace incompatible", use the peers\' OS image or upgrade Calico.',
     afterJoin: {
       meaning: "Calico cannot read the host's IP sets",

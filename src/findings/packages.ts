@@ -5,7 +5,7 @@ export const packages = {
     severity: 'error',
     when: 'error; warning for chrony and the IPVS tools',
     meaning:
-      'No socat, conntrack, iptables, `ip`, `nsenter`, package of the playbook, or storage client that the reference has. chrony is not asked for where ntpd or timesyncd runs, unless the config has kk set the time. Or a package is only half installed',
+      'No socat, conntrack, iptables, `ip`, `nsenter`, tar (for kk), package of the playbook, or storage client that the reference has. chrony is not asked for where ntpd or timesyncd runs, unless the config has kk set the time. Or a package is only half installed',
     remedy: 'Install or finish them.',
     fixed: 'default',
   },

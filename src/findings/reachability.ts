@@ -8,9 +8,15 @@ export const reachability = {
     meaning: "The host cannot connect to the API's endpoint",
     remedy: 'Mend the route, the filter or `controlPlaneEndpoint`.',
     afterJoin: {
-      meaning: "Pods reach other Services, but not the API's",
+      meaning: "Pods reach other Services, but not the API's; or Calico's plugin cannot reach the API",
       remedy: 'Open the way to the API servers.',
     },
+  },
+  'cni-server-unreachable': {
+    severity: 'error',
+    when: 'error; warning if only some of them',
+    meaning: "The host cannot connect to Calico's Typha or to OVN's database",
+    remedy: 'Allow the TCP port that the finding names.',
   },
   'kubelet-port-blocked': {
     severity: 'error',
@@ -28,7 +34,8 @@ export const reachability = {
     meaning: 'VXLAN, Geneve, WireGuard, IPIP or BGP is dropped between the host and a node',
     remedy: 'Allow the protocol and port that the finding names, both ways.',
     afterJoin: {
-      meaning: "Pods reach none on other nodes, and no host's rule explains it",
+      meaning:
+        "Pods reach none on other nodes, or a BGP session with a sound peer is down, and no host's rule explains it",
       remedy: 'Open the protocol, port and direction that it names.',
     },
   },

@@ -34,7 +34,7 @@ export const runtime = {
   },
   'runtime-preinstalled': {
     severity: 'error',
-    when: 'error with CRI turned off or a restart pending; else warning',
+    when: "error with CRI turned off, a restart pending, or Docker 29 without the peers' `min-api-version`; else warning",
     meaning:
       "An installed runtime lacks the peers' CRI plugin, sandbox image, mirrors or registry trust, and kk leaves it as it is. Or a run changed it, and was cut off before the restart",
     remedy: "Copy the peers' settings, and restart it.",
@@ -51,7 +51,7 @@ export const runtime = {
     severity: 'error',
     ownFault: 'unless-shared',
     meaning:
-      'The host lacks system images that the reference has, and their registry is unreachable or untrusted. Nothing is pulled, so behind a mirror or proxy this is skipped',
+      'The host lacks system images that the reference has, and their registry is unreachable or untrusted. Or kk 1 to 3 would pull an image, on any host that it visits, that the registry does not give. Nothing is pulled, so behind a mirror or proxy this is skipped',
     remedy: 'Open the way to the registry, trust it, or load the images.',
     fixed: 'default for trust; else no',
     afterJoin: {

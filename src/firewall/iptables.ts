@@ -6,6 +6,10 @@ import type { FilterRule, Packet, Table, Test } from './table.js';
 const ports: Test = (packet, list) => anyOf(list.split(',').map((range) => isPort(packet, range)));
 const isNew: Test = (_, states) => states.split(',').includes('NEW');
 const always: Test = () => true;
+const hasMark: Test = ({ mayHaveMarks = 0 }, mark) => {
+  const [value, mask = -1] = mark.split('/').map(Number);
+  return mayHaveMarks & mask ? undefined : value === 0;
+};
 
 const tests: Record<string, Test> = {
   '-s': (packet, cidr) => inCidr(packet.source, cidr),
@@ -17,7 +21,7 @@ const tests: Record<string, Test> = {
   '--dports': ports,
   '--state': isNew,
   '--ctstate': isNew,
-  '--mark': (_, mark) => Number(mark.split('/')[0]) === 0,
+  '--mark': hasMark,
   '--dst-type': ({ hook }, types) => types.split(',').includes(hook === 'input' ? 'LOCAL' : 'UNICAST'),
   '--comment': always,
   '--nfacct-name': always,
@@ -71,10 +75,11 @@ export function savedTables(saved: string): SavedTable[] {
   return tables;
 }
 
-function effectOf({ target, isGoto }: SavedRule, table: Table): FilterRule['effect'] | undefined {
+function effectOf({ target, isGoto, text }: SavedRule, table: Table): FilterRule['effect'] | undefined {
   if (target === 'ACCEPT') return { kind: 'accept' };
   if (target === 'DROP' || target === 'REJECT') return { kind: 'drop' };
   if (target === 'RETURN') return { kind: 'return' };
+  if (target === 'MARK') return { kind: 'mark', bits: Number(/ --set-xmark (\w+)\S*$/.exec(text)?.[1] ?? -1) };
   return table.has(target) ? { kind: isGoto ? 'goto' : 'jump', chain: target } : undefined;
 }
 

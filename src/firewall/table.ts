@@ -9,6 +9,8 @@ export interface Packet {
   port?: number;
   inDevice?: string;
   outDevice?: string;
+  /** The bits of its mark that a rule along the way may have set. */
+  mayHaveMarks?: number;
 }
 
 /** Undefined where the rule tests something that cannot be told from the packet. */
@@ -19,7 +21,8 @@ export type Test = (packet: Packet, value: string) => Match;
 export interface FilterRule {
   text: string;
   tests: ((packet: Packet) => Match)[];
-  effect: { kind: 'accept' | 'drop' | 'return' } | { kind: 'jump' | 'goto'; chain: string };
+  effect:
+    { kind: 'accept' | 'drop' | 'return' } | { kind: 'jump' | 'goto'; chain: string } | { kind: 'mark'; bits: number };
 }
 
 export interface Chain {

@@ -73,6 +73,8 @@ function readSettings(reader: Reader, spec: Value | undefined): ConfigSettings {
     endpointPort: Number(textOf(at('controlPlaneEndpoint.port'))) || undefined,
     internalLoadbalancer: text('controlPlaneEndpoint.internalLoadbalancer'),
     privateRegistry: text('registry.privateRegistry'),
+    namespaceOverride: text('registry.namespaceOverride'),
+    leavesEtcdAlone: ['kubeadm', 'external'].includes(text('etcd.type') ?? '') || undefined,
     ntpServers: itemsOf(at('system.ntpServers')).flatMap((server) => textOf(server) ?? []),
     timezone: text('system.timezone'),
     skipsOsSetUp: /^(true|yes|y|on)$/i.test(textOf(at('system.skipConfigureOS')) ?? '') || undefined,

@@ -90,6 +90,7 @@ function readSettings(scopes: (Value | undefined)[]): ConfigSettings {
     dockerVersion: text('cri.docker_version'),
     containerdVersion: text('cri.containerd_version'),
     etcdVersion: text('etcd.etcd_version'),
+    leavesEtcdAlone: text('etcd.deployment_type') === 'internal' || undefined,
     clusterName: text('kubernetes.cluster_name'),
     networkPlugin: text('cni.type'),
     podCidr: text('cni.pod_cidr'),

@@ -33,7 +33,8 @@ save_network() {
     save "$tool.rules" "$tool-save"
   done
   if planned nft-table; then save nftables.rules nft list ruleset; fi
-  if planned ipset; then save ipsets.txt ipset save; fi
+  # An older ipset cannot save a newer one's sets. Those that go hold only what their owner derives from the cluster.
+  if planned ipset; then ipset save >"$(free_name ipsets.txt)" 2>/dev/null || true; fi
   if planned virtual-server; then save ipvs.txt ipvsadm -S -n; fi
 }
 
@@ -82,7 +83,7 @@ remove_containerd_containers() {
 unmount() {
   while type=$(mounts_within "$1" | TARGET=$1 awk 'substr($0, length($1) + 2) == ENVIRON["TARGET"] { type = $1 } END { print type }') && [ -n "$type" ]; do
     case $type in
-      tmpfs | cgroup2) umount "$1" || fail "cannot unmount $1" ;;
+      tmpfs | cgroup2 | pod-files) umount "$1" || fail "cannot unmount $1" ;;
       *) refuse live-volume-mounts "$1" ;;
     esac
   done

@@ -70,9 +70,12 @@ export const leftoversSection: FactSection<LeftoverFacts> = {
   parse(output) {
     const all = (key: string): string[] => valuesOf(output, key);
     const packaged = new Set(all('packaged'));
+    const empty = new Set(all('empty'));
     const realPaths = new Map(all('path').map((line) => line.split('\t') as [string, string | undefined]));
     return {
-      paths: [...realPaths].flatMap(([path, real]) => (real ? [{ path, real, packaged: packaged.has(path) }] : [])),
+      paths: [...realPaths].flatMap(([path, real]) =>
+        real ? [{ path, real, packaged: packaged.has(path), isEmpty: empty.has(path) }] : [],
+      ),
       kubeletFolders: all('kubelet-folder'),
       containers: (['docker', 'containerd'] as const).flatMap((runtime) =>
         all(runtime).map((name) => ({ runtime, name })),
@@ -81,7 +84,7 @@ export const leftoversSection: FactSection<LeftoverFacts> = {
         const [, file, bridge] = /([^/]+):"bridge" *: *"(.*)"$/.exec(line) ?? [];
         return file && bridge ? [{ file, bridge }] : [];
       }),
-      ipsets: all('ipset'),
+      ipsets: all('sets-unlisted').length > 0 ? null : all('ipset'),
       virtualServers: virtualServersOf(all('ipvs')),
       routingRules: ([4, 6] as const).flatMap((family) => all(`rule${family}`).map((text) => ({ family, text }))),
       bpfPins: all('bpf'),

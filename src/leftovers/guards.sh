@@ -24,7 +24,7 @@ kubelet_mounts() {
     mounts_within "$folder" | while read -r type target; do
       [ "$target" != "$folder" ] || continue
       sort=volume
-      if [ "$type" = tmpfs ] && printf '%s\n' "${target#"$folder"}" | grep -qxE \
+      if { [ "$type" = tmpfs ] || [ "$type" = pod-files ]; } && printf '%s\n' "${target#"$folder"}" | grep -qxE \
         '/pods/[^/]+/(volumes/kubernetes\.io~(secret|projected|downward-api|configmap|empty-dir)/[^/]+|volume-subpaths/[^/]+/[^/]+/[^/]+)'; then
         sort=disposable
       fi

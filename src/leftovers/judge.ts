@@ -1,5 +1,5 @@
 import type { LeftoverFinding, Traces } from '../cni/profile.js';
-import { profileOf } from '../cni/profiles.js';
+import { isKnownCni, multusDaemonSet, profileOf } from '../cni/profiles.js';
 import type { FindingId } from '../findings/catalogue.js';
 import type { Severity } from '../findings/entry.js';
 import type { ClusterSnapshot } from '../model/cluster.js';
@@ -15,7 +15,15 @@ import { components } from './components.js';
 import { describeLeftover } from './describe.js';
 import { kubeletMounts } from './mounts.js';
 import { dataAtRisk } from './refusals.js';
-import { matchesGlob, type ObservedHost, ownerOf, standaloneDaemon, type Survey, survey } from './survey.js';
+import {
+  isEmptyFolder,
+  matchesGlob,
+  ownerOf,
+  standaloneDaemon,
+  survey,
+  type ObservedHost,
+  type Survey,
+} from './survey.js';
 
 const cleanable: HostState[] = ['fresh', 'abandoned', 'half-joined', 'unknown'];
 
@@ -46,7 +54,8 @@ function staleProblems({ spec, facts }: ObservedHost, found: Survey, mayClean: b
   const isAlive = found.removable.some(({ leftover }) => ['kubelet', 'containers'].includes(leftover.kind));
   return [...groupBy(found.removable, ({ finding }) => finding)].map(([id, items]) => {
     const leftovers = items.map(({ leftover }) => leftover);
-    const severity: Severity = leftovers.some((item) => findings[id]?.breaks(item)) ? 'error' : 'warning';
+    const breaks = (item: Leftover): boolean => !isEmptyFolder(item, facts) && Boolean(findings[id]?.breaks(item));
+    const severity: Severity = leftovers.some(breaks) ? 'error' : 'warning';
     const owner = components.find(({ finding, nameFile }) => finding === id && nameFile);
     const stored = need(facts.leftovers).storedNames[owner?.nameFile ?? ''];
     const identity = stored ? ` ${owner?.title} knows the host as ${stored}.` : '';
@@ -109,10 +118,11 @@ function leftToOperator({ spec, facts }: ObservedHost, cluster: ClusterSnapshot,
     .filter((config) => stays(config) && config.plugins.length > 0 && expected && config.file < expected)
     .sort((a, b) => (a.file < b.file ? -1 : 1));
   if (winner) {
+    const hasMultus = cluster.daemonSets.some(({ name }) => multusDaemonSet.test(name));
     problems.push(
       problemOf('stale-cni-conf', {
-        // Multus is meant to come first, and hands pods on to the cluster's CNI.
-        severity: winner.plugins[0]?.startsWith('multus') ? 'warning' : 'error',
+        // Multus is meant to come first, in a cluster that has it.
+        severity: winner.plugins[0]?.startsWith('multus') && hasMultus ? 'warning' : 'error',
         summary: `Pods on ${spec.name} would use the network in ${winner.file} in place of ${cluster.cni.name}.`,
         evidence: `/etc/cni/net.d/${winner.file} (${listOf(winner.plugins)}) sorts before ${expected}, and the runtime takes the first.`,
         remedy: 'Move that file out of /etc/cni/net.d, or give it a name that sorts later.',
@@ -173,6 +183,11 @@ function assess(host: Candidate, cluster: ClusterSnapshot): Assessment {
     id: finding,
     reason: `Left alone: ${describeLeftover(leftover)}, which ${reason}.`,
   }));
+  if (!isKnownCni(cluster.cni))
+    skipped.push({
+      id: 'stale-bridge',
+      reason: "nodejoin does not know the cluster's CNI, nor what that leaves on a host.",
+    });
   // For `unknown`, the problem of hostState carries the cleaning. One here would let it run without the flag.
   const stale = host.state === 'unknown' ? [] : staleProblems(host, found, blockers.length === 0);
   return { problems: [...blockers, ...stale, ...leftToOperator(host, cluster, found)], skipped };

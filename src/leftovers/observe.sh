@@ -45,12 +45,14 @@ kubelet_folders() {
 }
 
 # Prints "TYPE TARGET" for each mount at or below a path. The mount table is the only witness: a bind mount has its parent's device.
+# A subPath of a pod's own files, such as a ConfigMap's, gets the type pod-files. Also in mounts.ts.
 mounts_within() {
   FOLDER=$1 awk '{
     target = $5
     gsub(/\\040/, " ", target); gsub(/\\011/, "\t", target); gsub(/\\134/, "\\", target)
     for (i = 7; $i != "-" && i < NF; i++);
-    if (index(target "/", ENVIRON["FOLDER"] "/") == 1) print $(i + 1), target
+    of_pod = $4 ~ "/pods/[^/]+/volumes/kubernetes[.]io~(secret|projected|downward-api|configmap|empty-dir)/[^/]+/."
+    if (index(target "/", ENVIRON["FOLDER"] "/") == 1) print (of_pod ? "pod-files" : $(i + 1)), target
   }' /proc/self/mountinfo
 }
 

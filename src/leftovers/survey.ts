@@ -86,7 +86,7 @@ function tracesOf(
     ...nftTables(firewall.nftables)
       .filter(({ name }) => component.nftTables?.includes(name))
       .map(({ family, name }) => ({ kind: 'nft-table', family, name }) as const),
-    ...leftovers.ipsets
+    ...(leftovers.ipsets ?? [...setsInUse(firewall, [])])
       .filter((name) => isNamed(name, component.ipsets))
       .map((name) => ({ kind: 'ipset', name }) as const),
     ...need(facts.mounts)
@@ -137,6 +137,7 @@ function reasonToSpare(
   busySets: Set<string>,
 ): string | undefined {
   const [leftovers, network] = [need(facts.leftovers), need(facts.network)];
+  if (target.kind === 'ipset' && !leftovers.ipsets) return 'can be removed only once the host has ipset';
   if (target.kind === 'ipset' && busySets.has(target.name)) return "is used by another owner's rule";
   if (target.kind === 'path') {
     const real = leftovers.paths.find(({ path }) => path === target.path)?.real ?? target.path;
@@ -162,11 +163,19 @@ function reasonToSpare(
   return undefined;
 }
 
+export function isEmptyFolder(target: LeftoverTarget, facts: HostFacts): boolean {
+  return (
+    target.kind === 'path' && need(facts.leftovers).paths.some(({ path, isEmpty }) => path === target.path && isEmpty)
+  );
+}
+
 /** Sorts what is on a host by the catalogue. It throws UnknownFact rather than work from part of the picture. */
 export function survey(host: ObservedHost, cluster: ClusterSnapshot): Survey {
   const { facts } = host;
   const found = components.flatMap((component) => {
-    const sure = tracesOf(component, host, cluster, false);
+    const traces = tracesOf(component, host, cluster, false);
+    // kk makes some of a CNI's folders on every host, whichever CNI the cluster has.
+    const sure = traces.every((target) => isEmptyFolder(target, facts)) ? [] : traces;
     const hostOwnsShared = need(facts.leftovers).hostDaemons.includes(component.shared?.unlessHostRuns ?? '');
     const targets = [
       ...(component.name === 'kubelet'

@@ -3,6 +3,13 @@
 # The arguments are patterns of paths, and facts.ts sets the variables.
 # shellcheck disable=SC2154
 
+has_entries() {
+  for entry in "$1"/* "$1"/.[!.]* "$1"/..?*; do
+    if [ -e "$entry" ] || [ -L "$entry" ]; then return 0; fi
+  done
+  return 1
+}
+
 found=$(
   for pattern in "$@"; do
     for path in $pattern; do
@@ -18,6 +25,7 @@ if [ -n "$found" ]; then
       real_parent=$(readlink -m "$parent")
     fi
     printf 'path %s\t%s\n' "$path" "$real_parent/${path##*/}"
+    if [ -d "$path" ] && ! has_entries "$path"; then printf 'empty %s\n' "$path"; fi
   done
   {
     cat /var/lib/dpkg/info/*.list
@@ -39,7 +47,7 @@ for runtime in docker containerd; do
 done
 
 grep -Ho '"bridge" *: *"[^"]*"' /etc/cni/net.d/* 2>/dev/null | sed 's/^/bridge /'
-ipset list -n 2>/dev/null | sed 's/^/ipset /'
+if sets=$(ipset list -n 2>/dev/null); then printf '%s\n' "$sets" | sed 's/^./ipset &/'; else echo 'sets-unlisted yes'; fi
 # Without the module there are no entries, and ipvsadm would load it.
 if [ -e /proc/net/ip_vs ]; then ipvsadm -S -n 2>/dev/null | sed 's/^/ipvs /'; fi
 for family in 4 6; do ip "-$family" rule show 2>/dev/null | sed "s/^[0-9]*:[[:space:]]*/rule$family /"; done

@@ -78,6 +78,15 @@ export interface AddressPool {
   underlay?: boolean;
 }
 
+export interface CniServer {
+  title: string;
+  port: number;
+  /** Any one of them will do. */
+  addresses: string[];
+  /** It may be scheduled on any node, whose port it then takes. */
+  roams?: boolean;
+}
+
 export interface Cni {
   /** That of its profile. */
   name: string;
@@ -94,6 +103,12 @@ export interface Cni {
   pools: AddressPool[];
   /** How many more nodes can get a range; null where ranges are not per node. */
   freeBlocks: Fact<number | null>;
+  /** A node that gets no range takes free addresses from those of others. */
+  borrowsAddresses?: boolean;
+  /** Routes to other nodes' pods come by its BGP sessions. */
+  routesByBgp?: boolean;
+  /** What its agent on each node connects to, over TCP. */
+  servers?: CniServer[];
 }
 
 export interface SystemDaemonSet {
@@ -135,10 +150,13 @@ export interface ClusterSnapshot {
     resolvConf?: string;
     clusterDns: string[];
     failSwapOn: boolean;
+    failCgroupV1?: boolean;
     evictionHard?: Record<string, string>;
   };
   /** Undefined where the cluster has no kube-proxy. */
   proxyMode?: string;
+  /** kube-proxy calls the API on the node's own loopback, so each worker needs a balancer there. */
+  proxyUsesLoopback?: boolean;
   dns: {
     service?: { name: string; namespace: string; addresses: string[] };
     pods: DnsPod[];

@@ -58,6 +58,8 @@ export interface Engine {
   check(hosts: Joiner[]): Promise<EngineCheck>;
   /** Judges by the Nodes, not by an exit code. One host's failure does not stop the others. */
   join(hosts: Joiner[], progress: Progress): Promise<JoinResult>;
+  /** Puts the existing nodes right, if an earlier run's `join` for these hosts may have been cut off. */
+  restore?(hosts: Joiner[]): Promise<Problem[]>;
   /** Whatever follows registration. It runs after `join`, and again for a host whose run was cut off. */
-  finish(hosts: Joiner[]): Promise<Problem[]>;
+  finish(host: Joiner): Promise<Problem[]>;
 }

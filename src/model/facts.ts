@@ -37,6 +37,10 @@ export interface RuntimeInstall {
   socket: string;
   cgroupDriver: 'systemd' | 'cgroupfs' | null;
   dataRoot: string;
+  /** For a running Docker: whether its images are below `dataRoot`, or with containerd's. */
+  imageStore?: 'own' | 'containerd';
+  /** The oldest client that Docker is told to accept. */
+  minApiVersion?: string;
   /** Containers, running or stopped, and volumes that Kubernetes did not create; null if the daemon cannot be asked. */
   operatorData: string[] | null;
   /** URLs of the registry mirrors that it pulls through. */
@@ -131,6 +135,8 @@ export interface TimeSyncFacts {
   /** The one that runs. */
   daemon: TimeDaemon | null;
   synchronized: boolean;
+  /** No source answers it, and it offers its own clock to other machines. */
+  servesOwnClock?: true;
   /** What that daemon, or else chrony, is set to follow. */
   sources: { kind: 'server' | 'pool'; address: string }[];
 }
@@ -228,6 +234,7 @@ export interface HostFacts {
   clock: Fact<ClockFacts>;
   timeSync: Fact<TimeSyncFacts>;
   swap: Fact<SwapFacts>;
+  /** Those of the kubelet and of the cluster's runtime; with Docker, containerd's follows. */
   disks: Fact<Disk[]>;
   listeners: Fact<Listener[]>;
   kernel: Fact<KernelFacts>;

@@ -50,6 +50,10 @@ export interface ConfigSettings {
   /** `haproxy` or `kube-vip`; for kk 4, the endpoint's `type`. */
   internalLoadbalancer?: string;
   privateRegistry?: string;
+  /** `registry.namespaceOverride`. */
+  namespaceOverride?: string;
+  /** `etcd.type` or kk 4's `etcd.deployment_type` says that etcd is not a service of kk's. */
+  leavesEtcdAlone?: boolean;
   ntpServers: string[];
   timezone?: string;
   /** kk 4 only: false if `native.ntp` is turned off, or lists no server. */

@@ -29,6 +29,8 @@ export interface LeftoverPath {
   /** With links among its parent folders resolved, which is how the mount table spells it. */
   real: string;
   packaged: boolean;
+  /** A folder with nothing in it. */
+  isEmpty?: boolean;
 }
 
 export interface VirtualServer {
@@ -48,7 +50,8 @@ export interface LeftoverFacts {
   containers: { runtime: 'docker' | 'containerd'; name: string }[];
   /** The bridge that each file in /etc/cni/net.d names. */
   configuredBridges: { file: string; bridge: string }[];
-  ipsets: string[];
+  /** Null on a host with no `ipset` to list them. */
+  ipsets: string[] | null;
   /** Empty on a host without ipvsadm. */
   virtualServers: VirtualServer[];
   /** Policy routing rules as `ip rule` prints them, without the priority. */

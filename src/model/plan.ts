@@ -88,6 +88,8 @@ export interface EngineTraits {
   preparesOs?: boolean;
   /** It builds a node from what the KubeKey config says, so the config has to be right. */
   usesConfig?: boolean;
+  /** It leaves on kubeadm's own check of the kernel and the cgroups. */
+  verifiesSystem?: boolean;
   /** The iptables backend that it selects, where the host has the choice. */
   iptablesBackend?: 'legacy' | 'nft';
   /** What it installs on a host with no runtime. No version means that it cannot be told beforehand. */

@@ -49,17 +49,25 @@ export function containersOf({ spec }: Pod): Container[] {
   return [...(spec?.initContainers ?? []), ...(spec?.containers ?? [])];
 }
 
+/** Those of the pod as a whole, which stand in place of its containers'. */
+function ownRequests({ spec }: Pod): Record<string, string | undefined> {
+  return (spec as Pick<Container, 'resources'> | undefined)?.resources?.requests ?? {};
+}
+
 /** As the scheduler counts it: init containers run one by one, but sidecars stay. */
 export function requestOf(pod: Pod, resource: string): number {
   if (resource === 'pods') return 1;
   const { spec } = pod;
+  const overhead = quantity(spec?.overhead?.[resource]);
+  const whole = ownRequests(pod)[resource];
+  if (whole !== undefined) return quantity(whole) + overhead;
   const asked = (container: Container): number => quantity(container.resources?.requests?.[resource]);
   let [sidecars, peak] = [0, 0];
   for (const container of spec?.initContainers ?? []) {
     peak = Math.max(peak, sidecars + asked(container));
     if (container.restartPolicy === 'Always') sidecars += asked(container);
   }
-  return Math.max(peak, sidecars + sum(spec?.containers.map(asked) ?? [])) + quantity(spec?.overhead?.[resource]);
+  return Math.max(peak, sidecars + sum(spec?.containers.map(asked) ?? [])) + overhead;
 }
 
 export function totalRequest(pods: Pod[], resource: string): number {
@@ -69,5 +77,5 @@ export function totalRequest(pods: Pod[], resource: string): number {
 /** Each resource of which it asks for some, extended ones included. */
 export function resourcesOf(pod: Pod): string[] {
   const named = containersOf(pod).flatMap(({ resources }) => Object.keys(resources?.requests ?? {}));
-  return unique(named).filter((resource) => requestOf(pod, resource) > 0);
+  return unique([...named, ...Object.keys(ownRequests(pod))]).filter((resource) => requestOf(pod, resource) > 0);
 }

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Watches for datagrams until stdin ends. Arguments: FAMILY (4 or 6) PROTOCOL (17 or 4) PORT, then each sender's
-# address in hex. It binds no port and writes no file. Prints one of:
+# address in hex. It binds no port and writes no file. Prints any of:
 #   "sockets", then a line from each listener when it is ready, and the nonces as they arrive;
 #   "counter N", and again when stdin has ended;
 #   "blind WHY".
@@ -57,17 +57,26 @@ listen() {
   wait
 }
 
-if [ -n "$cni" ] && dropped=$(cni_drops); then
-  echo "counter $dropped"
-  cat >/dev/null
-  echo "counter $(cni_drops)"
-elif [ -n "$cni" ] && { ls $pins || nft list table ip "$table"; } >/dev/null 2>&1; then
+count_drops() {
+  [ -z "$dropped" ] || echo "counter $(cni_drops)"
+}
+
+dropped=
+[ -z "$cni" ] || dropped=$(cni_drops)
+if [ -n "$cni" ] && [ -z "$dropped" ] && { ls $pins || nft list table ip "$table"; } >/dev/null 2>&1; then
   echo "blind $cni drops packets from other hosts there without counting them"
 elif command -v socat >/dev/null; then
-  echo sockets
+  # Beside the counter too: the CNI lets in a sender whose address a dead Node still has.
+  printf 'sockets\n%s\n' "${dropped:+counter $dropped}"
   # Whatever else the sender sends stays on this host.
   listen "$@" | grep -aoE --line-buffered 'nodejoin-[0-9a-f]{16}|starting data transfer loop|socat\[[0-9]+\] E .*'
-elif [ "$protocol" = 4 ] && { [ -d /sys/module/tunnel4 ] || [ -e /sys/class/net/tunl0 ]; }; then
+  count_drops
+  [ -z "$cni" ] || [ -n "$dropped" ] || echo "blind $cni drops packets from other hosts, by a rule that the tools there do not show"
+elif [ -n "$dropped" ]; then
+  echo "counter $dropped"
+  cat >/dev/null
+  count_drops
+elif [ -n "$cni" ] || { [ "$protocol" = 4 ] && { [ -d /sys/module/tunnel4 ] || [ -e /sys/class/net/tunl0 ]; }; }; then
   echo 'blind it has no socat yet'
 else
   echo "counter $(unclaimed)"

@@ -38,7 +38,8 @@ export type Drops = typeof noDrops;
 
 export function strangerDrops(cni: Cni, transport: Transport): Drops {
   const { title, strangers: it } = profileOf(cni);
-  return it ? { cni: title, chain: it.chain, rule: it.rule(transport), pins: it.pins, table: it.nftTable } : noDrops;
+  const rule = it?.rule(transport);
+  return it && rule ? { cni: title, chain: it.chain, rule, pins: it.pins, table: it.nftTable } : noDrops;
 }
 
 /** Resolves once `end` is watching for datagrams from the senders, or has failed to. */
@@ -80,7 +81,9 @@ export async function startReceiver(end: End, wire: Wire, senders: End[], drops:
     linesOf(output.slice(0, output.lastIndexOf('\n') + 1))
       .filter((line) => line.startsWith(prefix))
       .map((line) => line.slice(prefix.length));
-  const isReady = (): boolean => starting('counter ').length > 0 || starting('starting ').length >= senders.length;
+  const hasCounter = (): boolean => starting('counter ').length > 0;
+  const isReady = (): boolean =>
+    output.startsWith('sockets') ? starting('starting ').length >= senders.length : hasCounter();
 
   await until(() => isReady() || starting('socat[').length + starting('blind ').length > 0, startMs);
   const wasReady = isReady();
@@ -88,10 +91,7 @@ export async function startReceiver(end: End, wire: Wire, senders: End[], drops:
   return {
     async finish(nonces, patienceMs) {
       if (wasReady)
-        await until(
-          () => nonces.every((nonce) => output.includes(nonce)),
-          output.startsWith('sockets') ? patienceMs : patienceMs / 10,
-        );
+        await until(() => nonces.every((nonce) => output.includes(nonce)), hasCounter() ? patienceMs / 10 : patienceMs);
       stdin.end();
       await running;
 
@@ -103,7 +103,10 @@ export async function startReceiver(end: End, wire: Wire, senders: End[], drops:
       return {
         nonces: new Set(nonces.filter((nonce) => output.includes(nonce))),
         counted,
-        trouble: (why ?? !listened) ? `${end.name} could not watch for packets: ${why ?? 'no result'}` : undefined,
+        trouble:
+          counted === undefined && (why ?? !listened)
+            ? `${end.name} could not watch for packets: ${why ?? 'no result'}`
+            : undefined,
       };
     },
   };

@@ -9,13 +9,13 @@ import type { Session } from '../model/session.js';
 import { unique } from '../util/collections.js';
 import { mapBounded } from '../util/concurrency.js';
 import { familyOf, inCidr } from '../util/ip.js';
-import { type ApiTargets, apiTargets, testApi } from './api.js';
 import { testDatagrams } from './datagrams.js';
 import { explain, firewallFacts, type EndFacts } from './explain.js';
 import type { End, Path, Result } from './path.js';
 import { choosePeers, subnetOf } from './peers.js';
 import { type Failure, judgePaths } from './problems.js';
 import { noDrops, strangerDrops } from './receiver.js';
+import { type ApiTargets, apiTargets, testServers } from './servers.js';
 import { testTcp } from './tcp.js';
 
 /** Bounds the processes that one command starts on a node that is serving workloads. */
@@ -100,6 +100,12 @@ function gaps({ session, peers }: Survey, host: End): Skip[] {
       ? []
       : [{ id: 'kubelet-port-blocked' as const, reason: 'There is no control-plane Node to connect from.' }]),
     ...(isKnownCni(cni) ? [] : overlay("The cluster's CNI is not one that nodejoin knows.")),
+    ...(isKnownCni(cni) &&
+    !cni.transports.some(({ protocol, acrossSubnetsOnly }) => protocol !== 'tcp' && !acrossSubnetsOnly)
+      ? overlay(
+          "Pod traffic goes between nodes with no tunnel. Whether the network carries pods' addresses shows only after the join.",
+        )
+      : []),
     ...(cni.transports.length > 0 && !peers.some((peer) => sameFamily(peer, host))
       ? overlay(`There is no node to exchange packets with ${host.address}.`)
       : []),
@@ -109,9 +115,9 @@ function gaps({ session, peers }: Survey, host: End): Skip[] {
 async function testBatch(survey: Survey, hosts: NewHost[]): Promise<[string, Assessment][]> {
   const { session, traits } = survey;
   // The TCP tests take turns, since they read the same counter.
-  const overTcp = async (): Promise<{ failures: Failure[]; api: Assessment[] }> => ({
+  const overTcp = async (): Promise<{ failures: Failure[]; api: Assessment[][] }> => ({
     failures: [...(await testKubeletPort(survey, hosts)), ...(await testOverlay(survey, hosts, ['tcp']))],
-    api: await Promise.all(hosts.map((host) => testApi(host, survey.api, session.run.stop))),
+    api: await Promise.all(hosts.map((host) => testServers(host, survey.api, session.cluster.cni, session.run.stop))),
   });
   const [{ api, ...tcp }, datagrams] = await Promise.all([overTcp(), testOverlay(survey, hosts, ['udp', 'ip'])]);
 
@@ -129,13 +135,8 @@ async function testBatch(survey: Survey, hosts: NewHost[]): Promise<[string, Ass
       host,
       own.map((failure) => explain(failure, host, (end) => facts.get(end), traits)),
     );
-    return [
-      host.name,
-      {
-        problems: [...(api[index]?.problems ?? []), ...judged.problems],
-        skipped: [...(api[index]?.skipped ?? []), ...judged.skipped, ...gaps(survey, host)],
-      },
-    ];
+    const all = [...(api[index] ?? []), judged, { problems: [], skipped: gaps(survey, host) }];
+    return [host.name, { problems: all.flatMap((it) => it.problems), skipped: all.flatMap((it) => it.skipped) }];
   });
 }
 

@@ -61,7 +61,9 @@ export class Authenticator {
       if (source.path && existsSync(`${source.path}-cert.pub`)) this.notes.push('SSH certificates are not supported');
     }
     const { password } = target.login;
-    const passwords = password ? [this.passwordAttempt(password), this.challengeAttempt(password)] : [];
+    const passwords = password ? [this.passwordAttempt(password)] : [];
+    // kk's client has no keyboard-interactive login.
+    if (password && !target.plain) passwords.push(this.challengeAttempt(password));
     const withheld = isWithheld(target, hostKey);
     this.remaining = [
       ...given,

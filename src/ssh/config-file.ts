@@ -1,10 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { homedir, userInfo } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
-import { glob, LineType, parse, type Directive, type Line, type Match } from 'ssh-config';
+import { LineType, parse, type Directive, type Line } from 'ssh-config';
 import { invalidInput, messageOf } from '../model/errors.js';
 import { attempt } from '../util/attempt.js';
+import { unique } from '../util/collections.js';
 import { decodeText } from '../util/decode.js';
+import { criteriaOf, matchesCriteria, matchesList, matchesPattern } from './config-match.js';
 
 /** The words of each option that applies to a host, by lower-case name. */
 export type SshOptions = Map<string, string[]>;
@@ -32,7 +34,7 @@ function filesMatching(pattern: string): string[] {
   if (!/[*?]/.test(pattern)) return [pattern];
   return filesMatching(dirname(pattern)).flatMap((folder) =>
     (attempt(() => readdirSync(folder).sort()) ?? [])
-      .filter((name) => !name.startsWith('.') && glob(basename(pattern), name))
+      .filter((name) => !name.startsWith('.') && matchesPattern(basename(pattern), name))
       .map((name) => join(folder, name)),
   );
 }
@@ -48,22 +50,22 @@ function parseFile(path: string): Line[] {
   }
 }
 
-/** The first value of an option wins, as in OpenSSH. `Match exec` is never run, and so never matches. */
-export function sshOptionsFor(host: string, user: string | undefined): SshOptions {
+/** The first value of an option wins, as in OpenSSH. */
+export function sshOptionsFor(originalhost: string, user: string | undefined): SshOptions {
   const options: SshOptions = new Map();
+  const first = (option: string): string | undefined => options.get(option)?.[0];
+  const hostName = (): string => first('hostname')?.replaceAll('%h', originalhost) ?? originalhost;
+  let [wantsFinalPass, isFinalPass] = [false, false];
 
-  const matches = (criteria: Match['criteria']): boolean =>
-    Object.entries(criteria).every(([key, patterns]) => {
-      const criterion = key.toLowerCase();
-      if (criterion === 'all' || criterion === 'final') return true;
-      const subject = {
-        host: options.get('hostname')?.[0]?.replaceAll('%h', host) ?? host,
-        originalhost: host,
-        user: user ?? options.get('user')?.[0] ?? localUser(),
-        localuser: localUser(),
-      }[criterion];
-      return subject !== undefined && glob(wordsOf(patterns), subject);
+  const applies = (keyword: string, words: string[]): boolean => {
+    if (keyword === 'host') return matchesList(words, isFinalPass ? hostName().toLowerCase() : originalhost);
+    wantsFinalPass ||= criteriaOf(words).some(({ name }) => name === 'final');
+    const localuser = localUser();
+    return matchesCriteria(words, {
+      ...{ host: hostName(), originalhost, localuser, isFinalPass },
+      ...{ user: user ?? first('user') ?? localuser, tagged: first('tag') ?? '', port: first('port') ?? '22' },
     });
+  };
 
   const apply = (lines: Line[], folder: string, depth: number): void => {
     for (const line of lines) {
@@ -71,12 +73,12 @@ export function sshOptionsFor(host: string, user: string | undefined): SshOption
       const name = line.param.toLowerCase();
       const words = wordsOf(line.value);
       if ('config' in line) {
-        if ('criteria' in line ? matches(line.criteria) : glob(words, host)) apply(line.config, folder, depth);
+        if (applies(name, words)) apply(line.config, folder, depth);
       } else if (name === 'include' && depth < deepestInclude) {
         const files = words.flatMap((pattern) => filesMatching(resolve(folder, expandHome(pattern))));
         for (const file of files) apply(parseFile(file), folder, depth + 1);
       } else if (name === 'identityfile') {
-        options.set(name, [...(options.get(name) ?? []), ...words]);
+        options.set(name, unique([...(options.get(name) ?? []), ...words]));
       } else if (name === 'proxyjump' || name === 'proxycommand') {
         if (!options.has('proxyjump') && !options.has('proxycommand')) options.set(name, words);
       } else if (!options.has(name)) {
@@ -85,6 +87,23 @@ export function sshOptionsFor(host: string, user: string | undefined): SshOption
     }
   };
 
-  for (const file of [expandHome('~/.ssh/config'), '/etc/ssh/ssh_config']) apply(parseFile(file), dirname(file), 0);
+  const readAll = (): void => {
+    for (const file of [expandHome('~/.ssh/config'), '/etc/ssh/ssh_config']) apply(parseFile(file), dirname(file), 0);
+  };
+  readAll();
+  if (wantsFinalPass) {
+    // The first pass has settled the address.
+    options.set('hostname', [hostName()]);
+    isFinalPass = true;
+    readAll();
+  }
   return options;
+}
+
+const secondsIn: Record<string, number> = { m: 60, h: 3600, d: 86_400, w: 604_800 };
+
+/** A time such as `30` or `1m30s`. Zero for `none`. */
+export function secondsOf(time = ''): number {
+  const parts = [...time.toLowerCase().matchAll(/(\d+)([a-z]?)/g)];
+  return parts.reduce((sum, [, number, unit = '']) => sum + Number(number) * (secondsIn[unit] ?? 1), 0);
 }

@@ -1,4 +1,4 @@
-import { createPrivateKey } from 'node:crypto';
+import { createPrivateKey, type JsonWebKey } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import ssh2, { type BaseAgent, type ParsedKey } from 'ssh2';
 import { expandHome, readOptional } from './config-file.js';
@@ -25,9 +25,36 @@ export function keySources({ login, identityFiles, defaultKeys }: Target): KeySo
   ];
 }
 
+const sshString = (value: string | Buffer): Buffer => {
+  const length = Buffer.alloc(4);
+  length.writeUInt32BE(value.length);
+  return Buffer.concat([length, Buffer.from(value)]);
+};
+
+/** The only form in which ssh2 takes an Ed25519 key, and one that Node.js cannot write. */
+function openSshEd25519({ d = '', x = '' }: JsonWebKey): string {
+  const [seed, point] = [Buffer.from(d, 'base64url'), Buffer.from(x, 'base64url')];
+  const publicPart = Buffer.concat(['ssh-ed25519', point].map(sshString));
+  const [checks, padding] = [Buffer.alloc(8), Buffer.from([1, 2, 3, 4, 5])];
+  const privatePart = Buffer.concat([
+    checks,
+    publicPart,
+    ...[Buffer.concat([seed, point]), ''].map(sshString),
+    padding,
+  ]);
+  const file = Buffer.concat([
+    Buffer.from('openssh-key-v1\0'),
+    ...['none', 'none', ''].map(sshString),
+    Buffer.from([0, 0, 0, 1]),
+    ...[publicPart, privatePart].map(sshString),
+  ]);
+  return `-----BEGIN OPENSSH PRIVATE KEY-----\n${file.toString('base64')}\n-----END OPENSSH PRIVATE KEY-----`;
+}
+
 // ssh2 cannot read PKCS #8, which cloud consoles and some builds of ssh-keygen write.
 function fromPkcs8(text: string, passphrase: string | undefined): string {
   const key = createPrivateKey({ key: text, passphrase: passphrase ?? '' });
+  if (key.asymmetricKeyType === 'ed25519') return openSshEd25519(key.export({ format: 'jwk' }));
   return key.export({ format: 'pem', type: key.asymmetricKeyType === 'rsa' ? 'pkcs1' : 'sec1' }).toString();
 }
 

@@ -7,6 +7,7 @@ import { expandHome } from './config-file.js';
 import { connect, type ConnectContext, type Connection } from './connect.js';
 import { connectionLost } from './exec.js';
 import { clearPassword } from './host-trust.js';
+import { keySources, openKey } from './keys.js';
 import { SudoPasswordError } from './sudo.js';
 import { plainTargetOf, type Target } from './target.js';
 
@@ -95,6 +96,18 @@ function isBorrowed({ target: { login }, connection }: OpenLine): boolean {
   return connection.credential.promptedPassword === undefined && (!login.password || login.passwordBorrowed === true);
 }
 
+/** kk stops at a key that it cannot open, even where it has a password that would do. */
+function refuseUnreadableKey(target: Target): void {
+  for (const source of keySources(target)) {
+    const key = openKey(source);
+    if (typeof key !== 'string') continue;
+    const why = key === 'locked' ? 'needs a passphrase' : 'cannot be read';
+    throw new NodejoinError(`The key ${source.path ?? 'that is given'} for ${target.label} ${why}.`, {
+      code: 'ssh-auth',
+    });
+  }
+}
+
 /**
  * Whether kk's own client could work with this login: no agent, passphrase, jump host or SSH config. Where `open` does
  * not show that, it logs in anew, and unlike kk checks the host key first. Gives what goes wrong, or undefined; rejects
@@ -110,6 +123,7 @@ export async function probePlainLogin(
   let connection: Connection | undefined;
   try {
     const target = plainTargetOf({ ...login, ...(open && { passwordBorrowed: isBorrowed(open) }) });
+    refuseUnreadableKey(target);
     connection =
       open && hasProved(open, target)
         ? open.connection

@@ -3,7 +3,7 @@ import { invalidInput, NodejoinError } from '../model/errors.js';
 import type { Login } from '../model/hosts.js';
 import { hostPort } from '../util/ip.js';
 import { rememberSecret } from '../util/secrets.js';
-import { expandHome, localUser, sshOptionsFor, type SshOptions } from './config-file.js';
+import { expandHome, localUser, secondsOf, sshOptionsFor, type SshOptions } from './config-file.js';
 
 type FullLogin = Login & Required<Pick<Login, 'port' | 'user'>>;
 
@@ -119,7 +119,7 @@ function describe(name: string, given: Login): { target: Target; proxyCommand: s
     agent: agent === 'none' ? undefined : agent === 'SSH_AUTH_SOCK' ? process.env.SSH_AUTH_SOCK : pathOf(agent),
     identitiesOnly: flag('identitiesonly') === 'yes',
     defaultKeys: identityFiles.length === 0,
-    connectTimeoutMs: (Number(first('connecttimeout')) || defaultConnectSeconds) * 1000,
+    connectTimeoutMs: (secondsOf(first('connecttimeout')) || defaultConnectSeconds) * 1000,
   };
   return { target, proxyCommand: options.get('proxycommand')?.join(' ') };
 }

@@ -4,7 +4,7 @@ import type { Playbook } from '../model/settings.js';
 
 /** From the node outwards. Holds record these ids, so they never change. */
 const builtInProbes = [
-  ...(['node-ready', 'system-pods', 'kubelet-port', 'forwarding'] as const),
+  ...(['node-ready', 'system-pods', 'kubelet-port', 'forwarding', 'bgp-sessions'] as const),
   ...(['pod-start', 'pod-address', 'pod-outbound', 'pod-inbound', 'pod-mtu', 'service-ip', 'service-api'] as const),
   ...(['dns-pods', 'dns-service', 'dns-cache', 'dns-resolver', 'dns-uncached', 'dns-outside', 'dns-search'] as const),
   'registries',
@@ -47,8 +47,12 @@ export function playbookEntries({ verify }: Playbook): PlaybookEntries {
 /** The probes that a node must pass. */
 export function requiredProbes(cluster: ClusterSnapshot, playbook: Playbook): ProbeId[] {
   const { names, urls, paths, jobs } = playbookEntries(playbook);
+  const applies: Partial<Record<ProbeId, boolean>> = {
+    'dns-cache': Boolean(cluster.dns.nodeLocal),
+    'bgp-sessions': Boolean(cluster.cni.routesByBgp),
+  };
   return [
-    ...builtInProbes.filter((id) => id !== 'dns-cache' || cluster.dns.nodeLocal),
+    ...builtInProbes.filter((id) => applies[id] ?? true),
     ...[...names, ...urls, ...paths, ...jobs].map(({ id }) => id),
   ];
 }

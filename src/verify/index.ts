@@ -12,6 +12,7 @@ import { investigate, plainEvidence } from './evidence/gather.js';
 import { readSmokeJobs, runSmokeJob, sweepJobs, type SmokeJob } from './jobs/run.js';
 import { isProved, skipped } from './observation.js';
 import { peerCandidates, Peers } from './peers.js';
+import { longestRouteWaitMs } from './probes/bgp.js';
 import { prove } from './prove.js';
 import { Verification } from './verification.js';
 
@@ -118,7 +119,9 @@ export async function verifyNodes(session: Session, nodes: string[], options: Ve
   const { timeoutMs, jobTimeoutMs, namespace } = session.playbook.verify;
   const jobs = readSmokeJobs(session.playbook);
   const atOnce = options.starting ? Math.max(1, nodes.length) : nodesAtOnce;
-  const lifetimeMs = Math.ceil(nodes.length / atOnce) * (timeoutMs + jobs.length * jobTimeoutMs + 120_000);
+  const routeWaitMs = session.cluster.cni.routesByBgp ? longestRouteWaitMs : 0;
+  const lifetimeMs =
+    Math.ceil(nodes.length / atOnce) * (timeoutMs + routeWaitMs + jobs.length * jobTimeoutMs + 120_000);
   const verification = new Verification(session, options.starting, options.progress, lifetimeMs);
   const result: VerifyResult = { nodes: new Map(), clusterProblems: [] };
   const sweeping = sweepJobs(session).catch((error: unknown) =>

@@ -1,10 +1,11 @@
 import type { Pod } from 'kubernetes-types/core/v1.js';
 import { pause } from '../util/concurrency.js';
-import { listOf } from '../util/text.js';
+import { count, listOf } from '../util/text.js';
 import type { ProbeId } from './ids.js';
 import { systemPodsOf } from './node-pods.js';
 import { isProved } from './observation.js';
 import type { Subject } from './peers.js';
+import { isWaitingForPeers, longestRouteWaitMs, type Routing } from './probes/bgp.js';
 import { runRound, sliceMs, type Round } from './round.js';
 import type { Verification } from './verification.js';
 
@@ -14,6 +15,7 @@ const settleMs = { running: 6000, starting: 20_000 };
 const runningLimitMs = 45_000;
 // How long a pod from before the CNI was ready gets, before a new one takes its place.
 const earlyPodMs = 5000;
+const routeSliceMs = 5000;
 
 export interface Probing {
   round: Round;
@@ -39,6 +41,18 @@ async function awaitSystemPods(verification: Verification, subject: Subject, dea
   }
 }
 
+/** Returns after one stretch of the wait, since the peer may come back. */
+function awaitRoutes(
+  { progress, signal }: Verification,
+  { name }: Subject,
+  { lost, waitSeconds }: Routing,
+): Promise<void> {
+  const peers = listOf(lost.map(({ peer }) => peer));
+  const minutes = count(Math.ceil(waitSeconds / 60), 'minute');
+  progress(`waiting up to ${minutes} for its routes, which BIRD holds back while ${peers} does not answer`, name);
+  return pause(Math.min(waitSeconds * 1000, routeSliceMs), signal);
+}
+
 /** A pod keeps the network that it was born with, so one from too early a moment would fail for ever. */
 function deservesNewPod(round: Round, starting: boolean, failingMs: number): boolean {
   if (round.sandboxDied) return true;
@@ -52,7 +66,9 @@ function deservesNewPod(round: Round, starting: boolean, failingMs: number): boo
 export async function prove(verification: Verification, subject: Subject): Promise<Probing> {
   const { session, starting, progress } = verification;
   const { timeoutMs } = session.playbook.verify;
-  const deadline = Date.now() + (starting ? timeoutMs : Math.min(timeoutMs, runningLimitMs));
+  const limitMs = starting ? timeoutMs : Math.min(timeoutMs, runningLimitMs);
+  let deadline = Date.now() + limitMs;
+  const routesDeadline = deadline + longestRouteWaitMs;
   const failingSince = new Map<ProbeId, number>();
   let round: Round | undefined;
   let replaced = false;
@@ -71,6 +87,20 @@ export async function prove(verification: Verification, subject: Subject): Promi
     const shared = round.observations.some(({ result, waived }) => result === 'fail' && waived);
     // A failure is waived only when a second round, with one more healthy node if there is one, has shown it again.
     if (open.length === 0 && (!shared || sharedBefore)) return { round, readyEarlyMs: readyAt ? began - readyAt : 0 };
+    if (
+      !round.obstacle &&
+      open.length > 0 &&
+      round.routing &&
+      isWaitingForPeers(round.routing) &&
+      Date.now() < routesDeadline
+    ) {
+      await awaitRoutes(verification, subject, round.routing);
+      // Nothing could pass so far, so the clocks start again.
+      deadline = Math.max(deadline, Date.now() + Math.min(limitMs, runningLimitMs));
+      failingSince.clear();
+      readyAt = undefined;
+      continue;
+    }
     if (round.obstacle || (number > 1 && Date.now() >= deadline)) return { round, readyEarlyMs: 0 };
 
     if (round.node.ready && round.sandbox) readyAt ??= began;

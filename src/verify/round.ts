@@ -7,6 +7,7 @@ import { type Observation, failed, isProved, passed, skipped } from './observati
 import type { Subject } from './peers.js';
 import { type Baseline, probeFromPod } from './pod-round.js';
 import { type Sandbox, hasEnded } from './pods/site.js';
+import { probeBgp, type Routing } from './probes/bgp.js';
 import { probeForwarding, probeKubeletPort, probePaths, probeRegistries } from './probes/host.js';
 import { judgeAddress, judgeReady, judgeSystemPods, podRangesOf } from './probes/node.js';
 import type { Scene } from './probes/scene.js';
@@ -26,6 +27,7 @@ export interface Round {
   sandboxDied: boolean;
   /** What the kubelet said of a probe pod that does not run. */
   podWarnings: Event[];
+  routing?: Routing;
   /** What kept probes from being sent at all. */
   obstacle?: NodejoinError;
 }
@@ -64,7 +66,8 @@ async function podSide(verification: Verification, subject: Subject, node: NodeV
     const { observations, baselines } = await probeFromPod(verification, sandbox, others, scene, !peers.names.length);
     if (hasEnded(site.pod)) return await whyNoSandbox(verification, subject);
     const started = passed('pod-start', `${site.pod?.metadata?.name} started and stayed up`);
-    const address = judgeAddress(podRangesOf(scene.cluster, node), sandbox.addresses, others[0]?.addresses ?? []);
+    const peerAddresses = others[0]?.addresses ?? [];
+    const address = judgeAddress(podRangesOf(scene.cluster, node, peerAddresses), sandbox.addresses, peerAddresses);
     return { ...noPod, observations: [started, address, ...observations], baselines, sandbox, peers: others };
   } catch (error) {
     if (!hasCode(error, 'sandbox-gone')) throw error;
@@ -99,11 +102,12 @@ export async function runRound(verification: Verification, subject: Subject, las
 
   const [seen, scene] = await Promise.all([reader.node(name, fresh), verification.scene(reference ?? name, fresh)]);
   const knownRegistries = last?.observations.find((it) => it.id === 'registries' && isProved(it));
-  const [node, pods, kubelet, forwarding, registries, paths, fromPod] = await Promise.all([
+  const [node, pods, kubelet, forwarding, bgp, registries, paths, fromPod] = await Promise.all([
     readiness(seen),
     reader.podsOn(name),
     orElse(probeKubeletPort(verification, seen), undefined),
     orElse(probeForwarding(verification, subject), undefined),
+    orElse(probeBgp(verification, subject), undefined),
     knownRegistries ?? orElse(probeRegistries(verification, subject, last !== undefined), undefined),
     orElse(probePaths(verification, subject), []),
     orElse(podSide(verification, subject, seen, scene), noPod),
@@ -114,6 +118,7 @@ export async function runRound(verification: Verification, subject: Subject, las
     judgeSystemPods(system),
     kubelet,
     forwarding,
+    bgp?.observation,
     registries,
     ...paths,
     ...fromPod.observations,
@@ -121,5 +126,5 @@ export async function runRound(verification: Verification, subject: Subject, las
   const observations = verification.ids
     .filter((id) => !id.startsWith('job:'))
     .map((id) => made.find((it) => it?.id === id) ?? skipped(id, obstacle?.message ?? 'the probe pod does not run'));
-  return { ...fromPod, node, pods, system, dnsPods: scene.dnsPods, observations, obstacle };
+  return { ...fromPod, node, pods, system, dnsPods: scene.dnsPods, observations, obstacle, routing: bgp?.routing };
 }

@@ -1,3 +1,4 @@
+import { basename } from 'node:path';
 import { agendaOf } from '../expansion/agenda.js';
 import { writeMetrics, type Metrics } from '../expansion/metrics.js';
 import { summaryOf, type ExpansionEvent } from '../expansion/summary.js';
@@ -88,7 +89,7 @@ export async function announce(
     if (failure) warn('webhook-failed', `The webhook was not told: ${failure}.`);
   }
   if (!notify.metricsFile) return;
-  await writeMetrics(notify.metricsFile, {
+  await writeMetrics(notify.metricsFile, basename(notify.metricsFile, '.prom'), {
     ...metrics,
     last_run_timestamp_seconds: Math.floor(Date.now() / 1000),
     last_run_exit_code: outcome === 'interrupted' ? 128 : exitCodes[outcome],

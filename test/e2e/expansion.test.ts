@@ -68,7 +68,7 @@ describe.runIf(profile === 'current')('unattended expansion', () => {
     expect(await findNode('host-e')).toBeUndefined();
     expect(JSON.stringify((await kkCalls()).at(-1).config)).not.toMatch(/host-[bce]/);
     expect(posts()).toMatchObject([{ outcome: 'unverified', held: ['host-d'] }]);
-    expect(await read(`${folder}/nodejoin.prom`)).toContain('nodejoin_expand_held_nodes 1\n');
+    expect(await read(`${folder}/nodejoin.prom`)).toContain('nodejoin_expand_held_nodes{cluster="nodejoin"} 1\n');
   });
 
   test('status shows the held node and why, what is due, and the latest runs', async () => {

@@ -271,6 +271,7 @@ export function engineTraits(overrides: Partial<EngineTraits> = {}): EngineTrait
     disablesSelinux: true,
     preparesOs: true,
     usesConfig: true,
+    verifiesSystem: true,
     iptablesBackend: 'legacy',
     installsRuntime: { name: 'containerd', version: '1.7.13' },
     replacesRuntime: false,

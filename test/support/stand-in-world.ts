@@ -114,6 +114,7 @@ function shellOf(name, login) {
     // A script comes after the libraries that it uses.
     const script = scripts.toSorted((a, b) => text.indexOf(b.text) - text.indexOf(a.text))[0].name;
     if (script === 'find-credentials') return findCredentials(hostOf(name), args);
+    if (script === 'kubelet-marks') return { code: 0, stdout: hostOf(name).kubeletSettings ?? '', stderr: '' };
     const what = `${name}: ${[script, ...(['hook', 'kubelet-hold'].includes(script) ? args.slice(0, 1) : [])].join(' ')}`;
     const result = await change(what, () => ({ ...effects, ...world.effects })[script]?.(hostOf(name), args));
     return { code: 0, stdout: 'backup /backup', stderr: '', ...result };
@@ -144,9 +145,14 @@ function apiOf(api) {
   return {
     get: api.get,
     list: async (path, { fieldSelector }: any = {}) => onlyOn(world[basename(path)] ?? itemsAt(path), fieldSelector),
-    watch: async (path) => (world.whileWatching?.(), { items: itemsAt(path), done: false }),
+    async watch(path, { fieldSelector = '' }: any = {}, isDone) {
+      world.whileWatching?.();
+      const [, name] = /^metadata.name=(.*)/.exec(fieldSelector) ?? [];
+      const items = itemsAt(path).filter(({ metadata }) => !name || metadata.name === name);
+      return { items, done: isDone(items) };
+    },
     create: (path, it) => write('create', `${path}/${it.metadata.name}`, it, () => api.create(path, it)),
-    replace: (path, it) => write('update', path, it, () => api.replace(path, it)),
+    replace: (path, it) => write('update', path, it, () => api.replace(path.replace(/\/status$/, ''), it)),
     delete: (path) => write('delete', path, undefined, () => api.delete(path)),
     kubectl: ([verb, name]) =>
       change(`api: ${verb} ${name}`, () => {
@@ -192,7 +198,7 @@ const engine = {
   workOn: async () => ({ changes: [], items: ['Kubernetes'], parameters: {} }),
   check: async () => ({ cluster: { problems: world.clusterProblems, skipped: [] }, hosts: new Map(), effects: [] }),
   join: (hosts) => change(`engine: join ${namesOf(hosts).join(' ')}`, () => joinAll(hosts)),
-  finish: (hosts) => change(`engine: finish ${namesOf(hosts).join(' ')}`, () => []),
+  finish: ({ spec }) => change(`engine: finish ${spec.name}`, () => []),
 };
 
 async function verifyNodes({ cluster, playbook }, names) {

@@ -29,6 +29,12 @@ function ipamOf({ nodeIpam, list }: CniSource, settings: Record<string, string>)
   return { ipam: 'pool', pools, freeBlocks };
 }
 
+const kernelFloors: [cilium: string, kernel: string][] = [
+  ['1.18', '5.10'],
+  ['1.16', '5.4'],
+  ['1.14', '4.19'],
+];
+
 export const profile: CniProfile = {
   name: 'cilium',
   title: 'Cilium',
@@ -59,14 +65,18 @@ export const profile: CniProfile = {
   unmanagedLinks: ['lxc*', 'cilium_*'],
   bringsPlugins: true,
   marks: 'node\\.cilium\\.io/.*',
-  // Red Hat's 4.18 carries what it needs of 4.19.
+  // Red Hat's 4.18 carries what it needs of later kernels.
   kernelFloor: (version, kernel) =>
-    kernel.includes('.el8') ? undefined : atLeast(version, '1.14') ? '4.19' : '4.9.17',
+    kernel.includes('.el8') ? undefined : (kernelFloors.find(([from]) => atLeast(version, from))?.[1] ?? '4.9.17'),
   rpFilter: (mode) => (mode === '1' ? 'warning' : undefined),
-  noRange: {
-    pattern: /required IPv[46] (PodCIDR not available|pod CIDR not present)/,
-    // A healthy agent says this too while it starts, and then goes on.
-    onlyAsLastWord: true,
-    step: "Check that cilium-operator runs; delete Nodes that are gone for good, or add to Cilium's address pools.",
-  },
+  refusals: [
+    {
+      id: 'pod-cidr-exhausted',
+      pattern: /required IPv[46] (PodCIDR not available|pod CIDR not present)/,
+      // A healthy agent says this too while it starts, and then goes on.
+      onlyAsLastWord: true,
+      what: 'got no range of pod addresses',
+      step: "Check that cilium-operator runs; delete Nodes that are gone for good, or add to Cilium's address pools.",
+    },
+  ],
 };

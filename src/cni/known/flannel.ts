@@ -53,6 +53,7 @@ export const profile: CniProfile = {
   },
   podLink: 'cni0',
   bridged: true,
+  ignoresPolicies: true,
   unmanagedLinks: ['flannel*', 'cni0'],
   addressNote: 'flannel.alpha.coreos.com/public-ip',
   vtep: {

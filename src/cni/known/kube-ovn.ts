@@ -3,6 +3,7 @@ import { known } from '../../model/fact.js';
 import { commaList } from '../../util/text.js';
 import { positive, sharedPools } from '../pools.js';
 import type { CniProfile } from '../profile.js';
+import { endpointsNamed, serversOf } from '../servers.js';
 
 const tunnels: Record<string, Transport> = {
   geneve: { kind: 'geneve', protocol: 'udp', port: 6081 },
@@ -14,7 +15,7 @@ export const profile: CniProfile = {
   title: 'Kube-OVN',
   daemonSet: /^kube-ovn-cni$/,
   companions: /^ovs-ovn/,
-  kinds: { subnets: '/apis/kubeovn.io/v1/subnets' },
+  kinds: { subnets: '/apis/kubeovn.io/v1/subnets', southbound: endpointsNamed('ovn-sb') },
   read({ flag, list }) {
     const tunnel = tunnels[flag('network-type') ?? 'geneve'];
     const subnets = known(list<{ spec: { cidrBlock: string } }>('subnets')) ?? [];
@@ -22,6 +23,7 @@ export const profile: CniProfile = {
       transports: tunnel ? [tunnel] : [],
       overhead: tunnel ? (tunnel.kind === 'geneve' ? 100 : 50) : 0,
       mtu: positive(flag('mtu')),
+      servers: serversOf(list('southbound'), { title: "OVN's database" }),
       ...sharedPools(subnets.flatMap(({ spec }) => commaList(spec.cidrBlock))),
     };
   },
@@ -43,4 +45,5 @@ export const profile: CniProfile = {
   bridged: false,
   bringsPlugins: true,
   pluginCallsApi: true,
+  firstSightNote: 'ovn.kubernetes.io/allocated',
 };

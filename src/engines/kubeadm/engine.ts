@@ -6,7 +6,6 @@ import type { EngineTraits, Peer } from '../../model/plan.js';
 import type { Problem } from '../../model/problem.js';
 import type { Session } from '../../model/session.js';
 import { groupBy } from '../../util/collections.js';
-import { mapBounded } from '../../util/concurrency.js';
 import { finishKubeadm } from '../finish-kubeadm.js';
 import { check } from './check.js';
 import { settleEndpoint } from './endpoint.js';
@@ -36,7 +35,7 @@ function traitsOf({ cluster, playbook }: Session, { facts }: Peer): EngineTraits
   };
 }
 
-async function finishOne(session: Session, references: References, joiner: Joiner): Promise<Problem[]> {
+async function finish(session: Session, references: References, joiner: Joiner): Promise<Problem[]> {
   const [shell, blueprint] = await Promise.all([
     session.shell(joiner.spec.name),
     references.blueprint(joiner.reference),
@@ -59,6 +58,6 @@ export function createKubeadmEngine(session: Session, likeliestReference: Peer):
     workOn: async (joiner) => workOn(session, joiner, await references.blueprint(joiner.reference)),
     check: (hosts) => check(session, references, hosts),
     join: (hosts, progress) => join(session, references, hosts, progress),
-    finish: async (hosts) => (await mapBounded(hosts, (joiner) => finishOne(session, references, joiner))).flat(),
+    finish: (host) => finish(session, references, host),
   };
 }

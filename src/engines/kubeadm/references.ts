@@ -4,6 +4,7 @@ import type { Shell } from '../../model/shell.js';
 import { nodeCopies, type Outgoing } from '../../transfer/files.js';
 import { readNeeds, type Need } from '../../transfer/runnable.js';
 import { readBlueprint, type Blueprint } from './blueprint.js';
+import { needsHaproxy, newHaproxy } from './haproxy.js';
 
 /** Reads each thing from a reference node once, however many hosts follow it. */
 export interface References {
@@ -25,7 +26,12 @@ export function createReferences(session: Session): References {
     };
   }
 
-  const blueprint = once(readBlueprint);
+  const blueprint = once(async (shell, { node }): Promise<Blueprint> => {
+    const read = await readBlueprint(shell);
+    return read.haproxy.length === 0 && needsHaproxy(session, node)
+      ? { ...read, haproxy: await newHaproxy(session) }
+      : read;
+  });
   return {
     blueprint,
     needs: once(async (shell, peer) => {

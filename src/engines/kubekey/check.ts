@@ -1,4 +1,3 @@
-import type { Pod } from 'kubernetes-types/core/v1.js';
 import type { EngineCheck, Joiner } from '../../model/engine.js';
 import { explained, hasCode, messageOf, problemFrom } from '../../model/errors.js';
 import type { ConfigHost } from '../../model/kubekey.js';
@@ -6,6 +5,7 @@ import { problemOf, type Assessment, type Problem } from '../../model/problem.js
 import { hostKeyUnconfirmed } from '../../ssh/host-trust.js';
 import { mapBounded } from '../../util/concurrency.js';
 import { runLocal } from '../../util/local-process.js';
+import { haproxyPods } from '../haproxy-pods.js';
 import { effectsOf } from './effects.js';
 import { inventoryLogins, workerEntry } from './entry.js';
 import { inspect } from './inspect.js';
@@ -16,6 +16,7 @@ import { judgeBastionsSudoers } from './judge-rewrites.js';
 import { judgeSetup } from './judge-setup.js';
 import { tryLogin, type LoginTrial } from './login.js';
 import type { Kk } from './options.js';
+import { checkJoinersPulls, checkPulls } from './pulls.js';
 import { scopeOf, type Scope } from './scope.js';
 import securePath from './secure-path.sh';
 import { isKk, supportedKubernetes } from './version.js';
@@ -28,12 +29,13 @@ export async function check(kk: Kk, joiners: Joiner[]): Promise<EngineCheck> {
     joiners.map(({ spec }) => spec.name),
     options.isolate,
   );
-  const [visits, assessments, supported, bastion, balancer] = await Promise.all([
+  const [visits, assessments, supported, bastion, balancer, pulls] = await Promise.all([
     mapBounded(scope.visited, (host) => visit(kk, host)),
     mapBounded(joiners, async (joiner) => [joiner.spec.name, await assess(kk, joiner).catch(blockHost)] as const),
     version.major < 4 ? supportedKubernetes(options.kk, options.env) : [],
     version.major === 4 ? checkBastionSudo(kk) : [],
     checkBalancer(kk, scope),
+    mapBounded(scope.visited, (host) => checkPulls(kk, host)),
   ]);
   const unlisted = version.major < 4 && supported.length === 0;
   return {
@@ -42,6 +44,7 @@ export async function check(kk: Kk, joiners: Joiner[]): Promise<EngineCheck> {
         ...judgeSetup(kk, joiners, supported),
         ...bastion,
         ...balancer,
+        ...pulls.flat(),
         ...judgeExisting(kk, scope, visits),
         ...visits.flatMap(({ host, noise }) => judgeNoise(version, host, noise)),
       ],
@@ -72,14 +75,17 @@ async function assess(kk: Kk, joiner: Joiner): Promise<Assessment> {
   const { name, unconfirmedKey } = joiner.spec;
   const entry = workerEntry(joiner, kk.config, { forOperator: false });
   const listed = kk.config.hosts.find((host) => host.name === name);
-  const { refusal, noise } = await tryLogin(kk, listed ?? entry, entry);
+  const [{ refusal, noise }, pulls] = await Promise.all([
+    tryLogin(kk, listed ?? entry, entry),
+    checkJoinersPulls(kk, joiner),
+  ]);
   // The password that was kept from this host may be all that kk lacks.
   if (refusal && unconfirmedKey) throw hostKeyUnconfirmed(name, unconfirmedKey);
   const forKk4 =
     kk.version.major === 4 ? judgeForKk4(kk, joiner, await inspect(kk, await kk.session.shell(name), 'joining')) : [];
   const access = refusal ? [loginUnusable(name, refusal, 'use --engine kubeadm')] : judgeEntry(kk, joiner);
   return {
-    problems: [...access, ...judgeNoise(kk.version, { name, roles: ['worker'] }, noise), ...forKk4],
+    problems: [...access, ...judgeNoise(kk.version, { name, roles: ['worker'] }, noise), ...forKk4, ...pulls],
     skipped: [],
   };
 }
@@ -92,8 +98,7 @@ function blockHost(error: unknown): Assessment {
 
 async function checkBalancer(kk: Kk, { spared }: Scope): Promise<Problem[]> {
   if (!isKk(kk.version, '1.2', '4.0') || kk.config.settings.internalLoadbalancer !== 'haproxy') return [];
-  const selectors = { labelSelector: 'k8s-app=kube-haproxy' };
-  const pods = await kk.session.api.list<Pod>('/api/v1/namespaces/kube-system/pods', selectors);
+  const pods = await haproxyPods(kk.session.api);
   return judgeNewBalancer(
     kk,
     spared,

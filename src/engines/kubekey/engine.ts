@@ -2,7 +2,7 @@ import type { Engine } from '../../model/engine.js';
 import type { KubeKeyConfig } from '../../model/kubekey.js';
 import type { Session } from '../../model/session.js';
 import { check } from './check.js';
-import { finish } from './finish.js';
+import { finish, restore } from './finish.js';
 import { join } from './join.js';
 import { planLaunch, validateLaunch } from './launch.js';
 import type { Kk, KubeKeyOptions } from './options.js';
@@ -33,6 +33,7 @@ export async function createKubeKeyEngine(
       sawKk = true;
       return join(kk(), hosts, progress);
     },
-    finish: (hosts) => finish(kk(), hosts, sawKk),
+    restore: async (hosts) => (sawKk ? [] : restore(kk(), hosts)),
+    finish: (host) => finish(kk(), host),
   };
 }

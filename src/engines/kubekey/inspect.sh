@@ -22,6 +22,9 @@ if active "$1"; then echo firewall=firewalld; fi
 if ufw status 2>/dev/null | grep -q '^Status: active'; then echo firewall=ufw; fi
 if [ "$(getenforce 2>/dev/null)" = Enforcing ]; then echo selinux=enforcing; fi
 if [ "$(wc -l </proc/swaps)" -gt 1 ]; then echo swap=on; fi
+# kk's pattern for swap takes any line with these three letters.
+awk '/^[^#]*swa/ && $3 != "swap" { print "fstabMount=" $2 }' /etc/fstab 2>/dev/null
+if [ "$role" != joining ]; then crontab -l 2>/dev/null | grep '^[^#]*[^#[:space:]].*#' | sed 's/.*/cronJob=yes/'; fi
 if [ -e /usr/sbin/iptables-legacy ] && iptables --version 2>/dev/null | grep -q nf_tables; then echo iptables=nft; fi
 if [ -n "$zone" ] && [ "$(date +%z)" != "$(TZ=$zone date +%z)" ]; then echo timezone=other; fi
 sed -nE 's/^(server|pool)[[:space:]]+([^[:space:]]+).*/timeServer=\2/p' /etc/chrony.conf /etc/chrony/chrony.conf 2>/dev/null

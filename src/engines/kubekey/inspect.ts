@@ -15,6 +15,10 @@ export interface Inspection {
   firewall: string | undefined;
   selinuxEnforcing: boolean;
   swapOn: boolean;
+  /** Mounts that kk would take for swap, and comment out of fstab. */
+  swapLikeMounts: string[];
+  /** How many of root's cron jobs have a `#` in their line, for which kk 1 drops them. */
+  commentedCronJobs: number;
   /** It uses the nft backend and has the legacy one too. */
   usesNft: boolean;
   inOtherTimezone: boolean;
@@ -52,6 +56,8 @@ export async function inspect(kk: Kk, shell: Shell, role: 'etcd' | 'joining' | '
     firewall: all('firewall')[0],
     selinuxEnforcing: has('selinux'),
     swapOn: has('swap'),
+    swapLikeMounts: all('fstabMount'),
+    commentedCronJobs: all('cronJob').length,
     usesNft: has('iptables'),
     lacksSecurePath: has('securePath'),
     inOtherTimezone: has('timezone'),

@@ -124,8 +124,7 @@ function judgeEtcd({ config }: Kk, seen: Seen[]): Problem[] {
   const inState = (state: Inspection['etcd']): string[] =>
     members.filter(({ found }) => found.etcd === state).map(({ host }) => host.name);
   const [stopped, absent] = [inState('stopped'), inState('absent')];
-  // Where none of them has etcd, it is external and kk does not manage it.
-  if (absent.length === members.length || stopped.length + absent.length === 0) return [];
+  if (config.settings.leavesEtcdAlone || stopped.length + absent.length === 0) return [];
   return [
     problemOf('etcd-quorum-lost', {
       unwaivable: absent.length > 0,

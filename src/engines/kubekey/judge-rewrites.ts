@@ -80,6 +80,10 @@ function changesTo(kk: Kk, seen: Seen): string[] {
     found.firewall && `loses ${found.firewall}`,
     found.selinuxEnforcing && kk.version.major > 1 && 'loses SELinux',
     found.swapOn && 'loses its swap',
+    found.swapLikeMounts.length > 0 && `loses ${listOf(found.swapLikeMounts)} from its fstab`,
+    kk.version.major === 1 &&
+      found.commentedCronJobs > 0 &&
+      `loses ${count(found.commentedCronJobs, 'job')} from root's crontab`,
     selectsLegacyIptables && found.usesNft && 'is switched from iptables-nft to iptables-legacy',
     tuned.length > 0 && `loses its ${listOf(tuned)}`,
     servers.length > 0 && `stops taking its time from ${listOf(servers)}`,
@@ -113,6 +117,7 @@ export function judgeRewrites(kk: Kk, seen: Seen[]): Problem[] {
     .map((visit) => ({ ...visit.host, changes: changesTo(kk, visit) }))
     .filter(({ changes }) => changes.length > 0);
   if (changed.length === 0) {
+    if (!setUpOf(kk).preparesOs) return [];
     return [
       problemOf('kk-rewrites-existing', {
         severity: 'info',

@@ -36,6 +36,16 @@ const setupRules: Rules<{ kk: Kk; joiners: Joiner[]; supported: string[] }> = {
     };
   },
 
+  'kk-precheck'({ kk: { version, config } }) {
+    const { etcd } = config.groups;
+    if (isKk(version, '2.0', '4.0') || etcd.length % 2 === 1) return undefined;
+    return {
+      summary: `${version.label} stops at an even number of etcd hosts.`,
+      evidence: `${config.path} lists ${etcd.length}${etcd.length > 0 ? `: ${listOf(etcd)}` : ''}.`,
+      remedy: 'Use --engine kubeadm, which leaves etcd alone.',
+    };
+  },
+
   'kk-download'({ kk: { version, config, options, launch, session }, joiners, supported }) {
     const wanted = `v${(config.settings.kubernetesVersion ?? session.cluster.version).replace(/^v/, '')}`;
     if (version.major === 4 ? !atLeast(wanted, '1.23') : supported.length > 0 && !supported.includes(wanted)) {

@@ -21,7 +21,7 @@ export interface Launch {
 /** kk 4 files its records, the logins among them, by namespace. One that is a run's own can be removed whole. */
 export const recordsNamespaceOf = ({ id }: Run): string => `nodejoin-${id}`;
 
-const chinaRegistry = 'registry.cn-beijing.aliyuncs.com/kubesphereio';
+export const chinaRegistry = 'registry.cn-beijing.aliyuncs.com/kubesphereio';
 
 export function planLaunch(
   version: KkVersion,

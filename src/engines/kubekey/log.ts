@@ -110,12 +110,14 @@ function readClosingError(lines: string[], failure: Failure): void {
 }
 
 // What kk puts around the output of a command that failed.
-const wrapping = /^(?:(?:error)?:? ?(?:Process exited with status|exit status) \d+|std(?:out|err):|module run failed)$/;
+const wrapping =
+  /^(?:(?:error)?:? ?(?:Process exited with status|exit status) \d+|std(?:out|err):|module run failed|See '.* --help'\..*)$/;
 
 // From the most telling to the least.
 const causePatterns = [
   /\[ERROR [^\]]+\].*/,
   /error execution phase .*/,
+  /Error response from daemon: .*/,
   /(?:Failed to download|No SHA256 found|SHA256 no match).*/,
   /\S+: \w+ is required\./,
 ];
@@ -129,4 +131,9 @@ export function causeOf(lines: string[]): string {
     .replace(/: Process exited with status \d+$/, '')
     .replace(new RegExp(`^${time} (\\[[A-Z]{4}\\] )?`), '');
   return cause.length > 400 ? `${cause.slice(0, 400)}…` : cause;
+}
+
+/** The image that kk, or the runtime that it ran, failed to get. */
+export function imageIn(lines: string[]): string | undefined {
+  return /(?:download image: |find image '|(?:docker|crictl) pull )([\w./:@-]*\w)/.exec(lines.join('\n'))?.[1];
 }

@@ -31,7 +31,7 @@ function sudoId(version: KkVersion): PlainCommand {
 }
 
 const plainClient = (name: string, evidence: string): LoginRefusal => ({
-  cause: 'its SSH client has no agent, key passphrase, jump host or ~/.ssh/config',
+  cause: 'its SSH client has no agent, key passphrase, keyboard-interactive login, jump host or ~/.ssh/config',
   evidence,
   mend: `Give ${name} a direct address and a password or a key with no passphrase`,
 });
@@ -67,10 +67,11 @@ export async function tryLogin(kk: Kk, entry: NewWorker, override: Partial<NewWo
   const path = override.privateKeyPath ?? entry.privateKeyPath;
   // kk 4 does not expand ~. Given no key, it tries all of the user's, where the others know only id_rsa.
   const given = path && resolve(kk.launch.cwd, isKk4 ? path : path.replace(/^~(?=\/)/, homedir()));
-  const files = given ? [given] : isKk4 && !privateKey ? usersKeys() : [];
+  // It passes over those of them that it cannot open.
+  const files = given ? [given] : [...(isKk4 && !privateKey ? usersKeys() : []), undefined];
 
   let refusal: LoginRefusal | undefined;
-  for (const identityFile of files.length > 0 ? files : [undefined]) {
+  for (const identityFile of files) {
     const tried = { ...login, ...(identityFile && { identityFile }) };
     const fault = await kk.options.checkLogin(entry.name, tried, sudoId(kk.version));
     if (!fault || fault.code === 'kk-login-noisy') {

@@ -6,25 +6,29 @@ import type { Joiner } from '../../model/engine.js';
 import { known } from '../../model/fact.js';
 import { mustRun } from '../../model/shell.js';
 import { runFix } from '../../rules/fixes/run.js';
+import { prepareEndpoint } from '../kubeadm/endpoint.js';
 import { holdKubelet } from '../kubelet-hold.js';
 import stopFirewalls from '../stop-firewalls.sh';
 import type { Kk } from './options.js';
 import retireUnitScript from './retire-unit.sh';
-import { copiesAdminKubeconfig } from './set-up.js';
+import { copiesAdminKubeconfig, setUpOf } from './set-up.js';
 
 const timeoutMs = turnWaitMs + 120_000;
 
-export async function readyForKk({ session, version }: Kk, { spec, facts }: Joiner): Promise<void> {
+export async function readyForKk(kk: Kk, joiner: Joiner): Promise<void> {
+  const [{ session, version }, { spec, facts }, { preparesOs }] = [kk, joiner, setUpOf(kk)];
   const shell = await session.shell(spec.name);
   await runFix(shell, session.run, 'keep the settings that kk changes', { fix: 'keep-settings', args: [] });
   if (version.major === 4)
     await mustRun(shell, 'move the old kubelet unit', wholeChange(retireUnitScript), { timeoutMs });
   // kk would stop firewalld under a running Docker, and leave that without its rules.
-  if (known(facts.units)?.firewalld?.active && known(facts.runtime)?.docker?.running)
+  if (preparesOs && known(facts.units)?.firewalld?.active && known(facts.runtime)?.docker?.running)
     await mustRun(shell, 'stop firewalld', wholeChange(firewallLibrary + stopFirewalls), {
       env: { FIREWALLS: 'firewalld' },
       timeoutMs,
     });
+  // The API's name is in no DNS, and kk writes it only as part of the set-up.
+  if (!preparesOs) await prepareEndpoint(session, shell, joiner);
   await holdKubelet(shell);
 }
 

@@ -11,7 +11,7 @@ import { redact } from '../../util/secrets.js';
 import { linesOf, listOf, shellWord } from '../../util/text.js';
 import { inventoryLogins, workerEntry } from './entry.js';
 import { addNodesArguments } from './launch.js';
-import { causeOf, claimsSuccess, createLineCleaner, readFailure, stepOf, type Failure } from './log.js';
+import { causeOf, claimsSuccess, createLineCleaner, imageIn, readFailure, stepOf, type Failure } from './log.js';
 import type { Kk } from './options.js';
 import { withPrivateCopy } from './private-files.js';
 import { copiesAdminKubeconfig } from './set-up.js';
@@ -123,14 +123,14 @@ const knownCauses: [pattern: RegExp, id: FindingId, remedy?: string][] = [
     'connection-lost',
   ],
   [
+    /Failed to download image|Unable to find image|pull image failed|failed to pull image/i,
+    'image-pull',
+    'Make the registry reachable and give it that image, or load the images and pass -- --skip-pull-images.',
+  ],
+  [
     /Failed to download|No SHA256 found|SHA256 no match/,
     'kk-download',
     "Fill kk's cache, pass an offline artifact, set KKZONE=cn, or use the kk that built the cluster.",
-  ],
-  [
-    /pull image failed|failed to pull image/i,
-    'image-pull',
-    'Make the registry reachable, or load the images and pass -- --skip-pull-images.',
   ],
   [
     /Failed to upload kubeadm certs/,
@@ -179,7 +179,13 @@ export function explainRun({ version, options }: Kk, { ending, failure, logFile 
       const words = failure.hosts.get(name) ?? failure.hosts.get(culprits[0] ?? '') ?? failure.general;
       const [, code = 'kk-failed', remedy] = knownCauses.find(([pattern]) => pattern.test(words.join('\n'))) ?? [];
       const on = culprits.length > 0 ? ` on ${listOf(culprits)}` : '';
-      return error(`failed${at}${on}: ${causeOf(words)}`, code, remedy, words);
+      const image = code === 'image-pull' && imageIn(words);
+      return error(
+        `failed${at}${on}${image ? `, which cannot pull ${image}` : ''}: ${causeOf(words)}`,
+        code,
+        remedy,
+        words,
+      );
     }
   }
 }

@@ -45,13 +45,15 @@ function lookUp(table: Table, version: string): string | undefined {
 
 export function traitsOf(kk: Kk): EngineTraits {
   const { version } = kk;
+  const { preparesOs, selectsLegacyIptables } = setUpOf(kk);
   return {
     label: version.label,
-    stopsFirewall: true,
-    disablesSelinux: version.major >= 2,
-    preparesOs: true,
+    stopsFirewall: preparesOs,
+    disablesSelinux: preparesOs && version.major >= 2,
+    preparesOs,
     usesConfig: true,
-    iptablesBackend: setUpOf(kk).selectsLegacyIptables ? 'legacy' : undefined,
+    verifiesSystem: true,
+    iptablesBackend: selectsLegacyIptables ? 'legacy' : undefined,
     installsRuntime: installedRuntime(kk),
     replacesRuntime: version.major === 4,
     adaptsCgroupDriver: isKk(version, '1.2', '4.0'),
@@ -61,6 +63,7 @@ export function traitsOf(kk: Kk): EngineTraits {
 
 /** kk 4 puts this etcd's binaries in the place of any older ones. Undefined where that cannot be told. */
 export function etcdVersionOf({ version, config: { settings }, options, session }: Kk): string | undefined {
+  if (settings.leavesEtcdAlone) return undefined;
   const stated = plainVersion(overrideOf(options.args, 'etcd.etcd_version') ?? settings.etcdVersion ?? '');
   const kubernetes = settings.kubernetesVersion ?? session.cluster.version;
   return stated ?? (isKk(version, '4.0.6') ? lookUp(kk406EtcdByKubernetes, kubernetes) : undefined);

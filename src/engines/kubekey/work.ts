@@ -22,12 +22,13 @@ export function workOn(kk: Kk, joiner: Joiner): HostWork {
     changes: hostChanges(joiner, {
       renames,
       firewalls: preparesOs ? firewallUnits : [],
-      relaxesSelinux: preparesOs && disablesSelinux,
+      relaxesSelinux: disablesSelinux,
     }),
     items: [
       "Kubernetes and the CNI plugins from kk's cache",
       lacksRuntime && [runtime.name, runtime.version].join(' ').trim(),
-      preparesOs && "swap off, kk's sysctls and modules, and the cluster's names in /etc/hosts",
+      `${preparesOs ? "swap off, kk's sysctls and modules, and " : ''}the cluster's names in /etc/hosts`,
+      version.major === 1 && "a nightly job in root's crontab, which loses its comments",
       selectsLegacyIptables && 'the legacy iptables backend',
       ...disks.map(({ device, filesystem, mountpoint }) => `${device} formatted as ${filesystem}, for ${mountpoint}`),
       timeServers && `chrony's servers: ${listOf(timeServers) || 'none'}`,

@@ -14,11 +14,13 @@ interface DockerInfo {
   ServerVersion?: string;
   CgroupDriver?: string;
   DockerRootDir?: string;
+  DriverStatus?: string[][] | null;
   RegistryConfig?: { Mirrors?: string[] | null; IndexConfigs?: Record<string, { Secure?: boolean }> | null };
 }
 
 interface DaemonJson {
   'data-root'?: string;
+  'min-api-version'?: string;
   'registry-mirrors'?: string[];
   'insecure-registries'?: string[];
 }
@@ -85,6 +87,8 @@ function dockerOf(blocks: Blocks): RuntimeFacts['docker'] {
     // Unset, a stopped Docker's driver depends on its version and on the cgroup version.
     cgroupDriver: driverOf(info?.CgroupDriver ?? /native\.cgroupdriver=(\w+)/.exec(startedWith)?.[1]),
     dataRoot: info?.DockerRootDir ?? config['data-root'] ?? '/var/lib/docker',
+    imageStore: info && (info.DriverStatus?.flat().includes('io.containerd.snapshotter.v1') ? 'containerd' : 'own'),
+    minApiVersion: config['min-api-version'],
     operatorData: running || emptyAtRest ? dockerData(blocks) : null,
     mirrors: info?.RegistryConfig?.Mirrors ?? config['registry-mirrors'] ?? [],
     customRegistries: unique([

@@ -26,4 +26,6 @@ case $daemon in
       /etc/chrony/conf.d/*.conf /etc/chrony/sources.d/*.sources /run/chrony-dhcp/*.sources
     ;;
 esac
+echo '@@ serves'
+[ "$daemon" != chrony ] || grep -shE '^[[:space:]]*allow' /etc/chrony.conf /etc/chrony/chrony.conf /etc/chrony/conf.d/*.conf
 exit 0

@@ -19,8 +19,14 @@ from_debs() {
   found=
   for name; do
     version=$(awk -v name="${name%=}" '$1 == "Package:" { own = $2 == name } own && $1 == "Version:" { print $2; exit }' Packages)
-    [ -n "$version" ] || continue
-    case $name in *=) found="$found $name$version" ;; *) found="$found $name" ;; esac
+    if [ -n "$version" ]; then
+      case $name in *=) found="$found $name$version" ;; *) found="$found $name" ;; esac
+    else
+      provider=$(awk -F '[ ,]+' -v name="$name" '$1 == "Package:" { package = $2 }
+        $1 == "Provides:" { for (i = 2; i <= NF; i++) if ($i == name) { print package; exit } }' Packages)
+      [ -n "$provider" ] || continue
+      found="$found $provider"
+    fi
     echo "found $name"
   done
   [ -n "$found$(unfinished_debs)" ] || return 0
@@ -41,6 +47,8 @@ from_rpms() {
   chosen=
   for name; do
     file=$(file_for name "${name%=}")
+    # On CentOS 8 and later, ebtables is only a name that iptables-ebtables provides.
+    [ -n "$file" ] || file=$(file_for has "$name")
     [ -z "$file" ] || { chosen="$chosen $file" && echo "found $name"; }
   done
   [ -n "$chosen" ] || return 0

@@ -55,8 +55,10 @@ noting() {
 
 # One dead repository must not hide the others, and a name that none of them has must be an error.
 rpm_install() {
-  rpm_tool -y --setopt=exit_on_lock=1 --setopt=timeout=15 --setopt=retries=2 \
-    --setopt='*.skip_if_unavailable=1' --setopt=skip_missing_names_on_install=0 install "$@" </dev/null
+  set -- install "$@"
+  # dnf is strict by itself, and dnf5 refuses this setting.
+  if [ "$manager" = yum ]; then set -- --setopt=skip_missing_names_on_install=0 "$@"; fi
+  rpm_tool -y --setopt=exit_on_lock=1 --setopt=timeout=15 --setopt=retries=2 --setopt='*.skip_if_unavailable=1' "$@" </dev/null
 }
 
 # For a given version. dnf's install goes down to it as well as up; yum has another verb for that.

@@ -18,7 +18,7 @@ function tableAt(settings: Settings, ...path: string[]): Settings {
   return path.reduce((table, key) => (isTable(table[key]) ? table[key] : (table[key] = {})), settings);
 }
 
-function merged(base: Settings, over: Settings): Settings {
+export function merged(base: Settings, over: Settings): Settings {
   const result = { ...base };
   for (const [key, value] of Object.entries(over)) {
     result[key] = isTable(value) ? merged(isTable(base[key]) ? base[key] : {}, value) : value;
@@ -101,10 +101,12 @@ function likeReference(host: Settings, reference: Settings, wanted: Wanted): Set
   const [registry, peerRegistry] = [tableAt(images, 'registry'), tableAt(peer.images, 'registry')];
   const hasTables = (table: Settings): boolean =>
     [table.mirrors, table.configs].some((entries) => isTable(entries) && Object.keys(entries).length > 0);
+  // Left out, it has a default in 2.2.0 and 2.2.1 that clashes with the tables.
+  const isStated = [registry, peerRegistry].some((table) => 'config_path' in table);
   registry.config_path ||= peerRegistry.config_path ?? '';
   if (registry.config_path && hasTables(registry) && (peerRegistry.config_path || hasTables(peerRegistry))) {
     images.registry = peerRegistry;
-  } else if (!registry.config_path) {
+  } else if (!isStated) {
     delete registry.config_path;
   }
   return result;

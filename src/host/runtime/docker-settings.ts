@@ -1,4 +1,6 @@
+import type { RuntimeInstall } from '../../model/facts.js';
 import { unique } from '../../util/collections.js';
+import { atLeast } from '../../util/versions.js';
 
 export type Settings = Record<string, unknown>;
 
@@ -22,10 +24,36 @@ interface Side {
   flags: string;
 }
 
+export interface DockerRelease {
+  /** The one that the host will have. */
+  version?: string;
+  /** Where the reference's Docker keeps its images. */
+  peersStore?: RuntimeInstall['imageStore'];
+}
+
+/** Docker 29 refuses old clients such as cri-dockerd, and a fresh install keeps its images in containerd. */
+function keepOldDefaults(
+  result: Settings,
+  reference: Settings,
+  isNew: boolean,
+  { version = '', peersStore }: DockerRelease,
+): void {
+  if (!atLeast(version, '29.0')) return;
+  if (reference['min-api-version']) result['min-api-version'] ??= reference['min-api-version'];
+  if (isNew && peersStore === 'own')
+    result.features = { 'containerd-snapshotter': false, ...(result.features as Settings) };
+}
+
 /** The host's daemon.json with the reference's registries and this cgroup driver. A new Docker also gets the rest. */
-export function dockerSettings(host: Side & { isNew: boolean }, reference: Side, cgroupDriver?: string): Settings {
+export function dockerSettings(
+  host: Side & { isNew: boolean },
+  reference: Side,
+  cgroupDriver?: string,
+  release: DockerRelease = {},
+): Settings {
   const inherited = Object.entries(reference.settings).filter(([key]) => host.isNew && portableKeys.includes(key));
   const result: Settings = { ...Object.fromEntries(inherited), ...host.settings };
+  keepOldDefaults(result, reference.settings, host.isNew, release);
   for (const [key, flag] of [
     ['registry-mirrors', 'registry-mirror'],
     ['insecure-registries', 'insecure-registry'],

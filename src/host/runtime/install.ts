@@ -117,12 +117,13 @@ export async function installRuntime(
     await applyChanges(shell, changes, { backup, signal: session.run.kill });
   };
   const sandboxImage = reference.runtime.containerd?.sandboxImage ?? null;
+  const peersStore = reference.runtime.docker?.imageStore;
   // A driver that is to stay is written down, since another version may default to the other.
   const cgroupDriver = step.cgroupDriver ?? host.runtime[name]?.cgroupDriver ?? undefined;
   const model = step.settingsOf ? peerLayout : undefined;
   const settingsFor = ({ layout }: Machine): Outgoing[] => [
     ...(model ? [...registryTrust(model), ...proxyDropIn(name, layout, model)] : []),
-    ...settingsFiles(layout, model, { name, cgroupDriver, sandboxImage, isNew: !before }),
+    ...settingsFiles(layout, model, { name, cgroupDriver, sandboxImage, isNew: !before, version, peersStore }),
   ];
 
   const isWanted = ({ runtime }: Machine): boolean => sameVersion(runtime[name]?.version ?? '', version);

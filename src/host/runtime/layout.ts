@@ -20,6 +20,8 @@ export interface Layout {
   /** The command line of the dockerd that runs. */
   dockerdFlags: string;
   files: ShownFile[];
+  /** The paths of those that containerd reads after config.toml, in order. */
+  containerdImports?: string[];
 }
 
 export interface ProgramCopy {
@@ -45,6 +47,7 @@ export async function readLayout(shell: Shell): Promise<Layout> {
     units: { docker: blocks['unit docker'] ?? '', containerd: blocks['unit containerd'] ?? '' },
     dockerdFlags: blocks['dockerd flags'] ?? '',
     files: shownFiles(blocks),
+    containerdImports: linesOf(blocks['containerd imports'] ?? ''),
   };
 }
 

@@ -5,15 +5,14 @@ import type { RuntimeName } from '../../model/plan.js';
 import { textFile, type Outgoing } from '../../transfer/files.js';
 import { isIdentity } from '../../transfer/identity.js';
 import { copyOf } from '../../transfer/text-files.js';
-import { containerdSettings } from './containerd-settings.js';
-import { dockerSettings, type Settings } from './docker-settings.js';
+import { containerdSettings, merged } from './containerd-settings.js';
+import { dockerSettings, type DockerRelease, type Settings } from './docker-settings.js';
 import type { Layout } from './layout.js';
 import { startCommandOf } from './units.js';
 
 const settingsPaths = { docker: '/etc/docker/daemon.json', containerd: '/etc/containerd/config.toml' };
 
-function settingsOf(layout: Layout, name: RuntimeName): Settings {
-  const path = settingsPaths[name];
+function settingsOf(layout: Layout, name: RuntimeName, path = settingsPaths[name]): Settings {
   const text = layout.files.find((file) => file.path === path)?.text.trim();
   try {
     return !text ? {} : name === 'docker' ? (JSON.parse(text) as Settings) : structuredClone(parseToml(text));
@@ -25,6 +24,12 @@ function settingsOf(layout: Layout, name: RuntimeName): Settings {
       evidence: typeof line === 'number' ? `See line ${line}.` : line && `See ${line}.`,
     });
   }
+}
+
+/** A host gets in its one file what the reference has spread over several. */
+function withImports(layout: Layout, name: RuntimeName): Settings {
+  const imports = (name === 'containerd' && layout.containerdImports) || [];
+  return imports.map((path) => settingsOf(layout, name, path)).reduce(merged, settingsOf(layout, name));
 }
 
 /** The registry CAs and mirror files that the reference has. A host keeps any of its own by the same name. */
@@ -42,10 +47,15 @@ export function registryTrust(reference: Layout): Outgoing[] {
 export function settingsFiles(
   host: Layout,
   reference: Layout | undefined,
-  wanted: { name: RuntimeName; cgroupDriver: string | undefined; sandboxImage: string | null; isNew: boolean },
+  wanted: {
+    name: RuntimeName;
+    cgroupDriver: string | undefined;
+    sandboxImage: string | null;
+    isNew: boolean;
+  } & DockerRelease,
 ): Outgoing[] {
   const { name, cgroupDriver, isNew } = wanted;
-  const [own, theirs] = [settingsOf(host, name), reference && settingsOf(reference, name)];
+  const [own, theirs] = [settingsOf(host, name), reference && withImports(reference, name)];
   const settings =
     name === 'containerd'
       ? containerdSettings(own, theirs, wanted)
@@ -53,6 +63,7 @@ export function settingsFiles(
           { settings: own, flags: startCommandOf(host, 'docker').expanded, isNew },
           { settings: theirs ?? {}, flags: reference?.dockerdFlags ?? '' },
           cgroupDriver,
+          wanted,
         );
   if (isDeepStrictEqual(settings, own)) return [];
   const text = `${name === 'docker' ? JSON.stringify(settings, null, 2) : toToml(settings).trimEnd()}\n`;

@@ -25,7 +25,10 @@ export const nodeRules: Rules<ClusterContext> = {
       'give the CNI another address pool',
     ];
     return {
-      summary: `The cluster has ${count(free, 'free pod range')} for ${count(needing.length, 'new host')}.`,
+      severity: cni.borrowsAddresses ? 'warning' : 'error',
+      summary:
+        `The cluster has ${count(free, 'free pod range')} for ${count(needing.length, 'new host')}` +
+        (cni.borrowsAddresses ? ", so pods there will borrow addresses from other nodes' ranges." : '.'),
       evidence: `${listOf(cni.pools.map(({ cidr, blockSize }) => `${cidr} in /${blockSize} blocks`))}; ${count(nodes.length, 'Node')}`,
       remedy: `Make room: ${ways.join(', or ')}.`,
     };

@@ -30,7 +30,7 @@ $wanted"
 
 in_sync() {
   case $daemon in
-    chrony) chronyc -n tracking | grep -qE '^Leap status *: (Normal|Insert|Delete)' ;;
+    chrony) chronyc -n tracking | awk '/^Reference ID *: (7F7F0101|127[.]127[.]1[.]1)/ { exit } /^Leap status *: (Normal|Insert|Delete)/ { ok = 1 } END { exit !ok }' ;;
     ntpd) ntpq -n -c 'rv 0 leap' | grep -qE 'leap=(00|01|10)' ;;
     timesyncd) timedatectl status | grep -q 'synchronized: yes' ;;
   esac 2>/dev/null
@@ -41,6 +41,9 @@ case $daemon in
     unit=$(unit_among chronyd chrony)
     if [ -e /etc/chrony/chrony.conf ]; then config=/etc/chrony/chrony.conf; else config=/etc/chrony.conf; fi
     follow "$config" "$@"
+    # Ubuntu keeps NTS pools here. While one is listed, even out of reach, chrony trusts no plain server.
+    [ $# -eq 0 ] || comment_out '^[[:space:]]*(server|pool)[[:space:]].*[[:space:]]nts([[:space:]]|$)' \
+      /etc/chrony/sources.d/*.sources /etc/chrony/conf.d/*.conf /etc/chrony.d/*.conf
     # Without this, a clock that is minutes off would be slewed for hours.
     grep -q '^[[:space:]]*makestep' "$config" || write_file "$config" "$(cat "$config")
 makestep 1 3"

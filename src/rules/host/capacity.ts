@@ -29,6 +29,12 @@ function pressureOn({ cluster }: HostContext, disk: Disk): string | undefined {
   return disk.freeBytes < gibibyte ? "the node's own images and binaries need 1 GiB" : undefined;
 }
 
+/** A Docker that is yet to be installed gets the peers' store. */
+function keepsImagesInContainerd({ host, reference }: HostContext): boolean {
+  const store = known(host.facts.runtime)?.docker?.imageStore ?? known(reference.facts.runtime)?.docker?.imageStore;
+  return store === 'containerd';
+}
+
 export const capacityRules: Rules = {
   'cpu-low'(context) {
     const { cpus } = need(context.host.facts.system);
@@ -53,7 +59,8 @@ export const capacityRules: Rules = {
   },
 
   'disk-low'(context) {
-    const disks = need(context.host.facts.disks);
+    const all = need(context.host.facts.disks);
+    const disks = all.length > 2 && !keepsImagesInContainerd(context) ? all.slice(0, 2) : all;
     const pressed = disks.find((disk) => pressureOn(context, disk));
     const disk = pressed ?? disks.find(({ freeBytes }) => freeBytes < 3 * gibibyte);
     if (!disk) return undefined;

@@ -1,5 +1,5 @@
 import { profileOf } from '../../cni/profiles.js';
-import { iptablesFilter, savedTables } from '../../firewall/iptables.js';
+import { iptablesFilter, savedTables, type SavedRule } from '../../firewall/iptables.js';
 import { nftTables } from '../../firewall/nftables.js';
 import { dropsOf, managerOf, type Drop, type Packet } from '../../firewall/walk.js';
 import { ruleOwner } from '../../leftovers/components.js';
@@ -14,6 +14,7 @@ import { bothSides, errorUnlessShared, type Rules } from '../rule.js';
 import { nodeLink, peerLink } from './node-link.js';
 
 type Blocked = Drop & { traffic: string };
+type Traffic = [name: string, packet: Packet | undefined, rules?: FirewallFacts];
 
 function podPacket({ cluster }: HostContext): Packet | undefined {
   const range = cluster.podCidrs.find((cidr) => familyOf(cidr) === 4);
@@ -22,16 +23,41 @@ function podPacket({ cluster }: HostContext): Packet | undefined {
   return { hook: 'forward', protocol: 'udp', port: 53, source, destination: source, inDevice, outDevice: inDevice };
 }
 
+/** A node-local cache lets its queries in by rules of its own, which count only in the backend that it writes to. */
+function pastCachesRules(firewall: FirewallFacts, peers: FirewallFacts): FirewallFacts {
+  const isCaches = ({ text, chain, target }: SavedRule): boolean =>
+    ruleOwner({ rule: text, chain, target })?.name === 'nodelocaldns';
+  const written = peers.rulesets
+    .filter(({ text }) => savedTables(text).some(({ rules }) => rules.some(isCaches)))
+    .map(({ backend }) => backend);
+  return { ...firewall, rulesets: firewall.rulesets.filter(({ backend }) => !written.includes(backend)) };
+}
+
+/** The addresses of the cache, and under IPVS those of all Services, are the host's own: pods reach them through INPUT. */
+function fromPodsToHost(context: HostContext, firewall: FirewallFacts): Traffic[] {
+  const { proxyMode, dns } = context.cluster;
+  const forwarded = podPacket(context);
+  // Only a peer's rules show which backend that is.
+  const peers = known(context.reference.facts.firewall);
+  const to = (destination: string | undefined): Packet | undefined =>
+    forwarded && destination ? { ...forwarded, hook: 'input', destination, outDevice: undefined } : undefined;
+  return [
+    ["pods' traffic to Services", to(proxyMode === 'ipvs' ? dns.service?.addresses[0] : undefined)],
+    ["pods' queries to the DNS cache", peers && to(dns.nodeLocal), peers && pastCachesRules(firewall, peers)],
+  ];
+}
+
 function blockedOn(context: HostContext, firewall: FirewallFacts, address: string, device?: string): Blocked[] {
   const { cluster, controlPlane, reference } = context;
   const source = controlPlane.node.addresses[0] ?? address;
   const inbound = { hook: 'input', source, destination: address, inDevice: device } as const;
   const outbound = { hook: 'output', source: address, destination: source, outDevice: device } as const;
   const { kubeletPort } = reference.node;
-  const traffic: [string, Packet | undefined][] = [
+  const traffic: Traffic[] = [
     [`the kubelet's TCP ${kubeletPort}`, { ...inbound, protocol: 'tcp', port: kubeletPort }],
     ['calls to the API', { ...outbound, protocol: 'tcp', port: cluster.apiServers[0]?.port ?? cluster.endpoint.port }],
     ['forwarded pod traffic', podPacket(context)],
+    ...fromPodsToHost(context, firewall),
   ];
   for (const transport of cluster.cni.transports) {
     const name =
@@ -40,8 +66,8 @@ function blockedOn(context: HostContext, firewall: FirewallFacts, address: strin
         : `${transport.protocol.toUpperCase()} ${transport.port} (${transport.kind})`;
     traffic.push([name, { ...inbound, ...transport }], [name, { ...outbound, ...transport }]);
   }
-  return traffic.flatMap(([name, packet]) =>
-    (packet ? dropsOf(firewall, packet) : [])
+  return traffic.flatMap(([name, packet, rules = firewall]) =>
+    (packet ? dropsOf(rules, packet, ruleOwner) : [])
       // Rules that an earlier join left are the cleaning's business.
       .filter((drop) => !ruleOwner(drop))
       // Docker sets this policy everywhere, and most CNIs add rules that accept its pods.

@@ -6,30 +6,46 @@ import { atLeast } from '../../util/versions.js';
 import { bothSides, errorUnlessShared, type Rules } from '../rule.js';
 import { nodeLink } from './node-link.js';
 
-function kernelFloor({ cluster: { version, cni } }: HostContext, own: string): { kernel: string; by: string } {
-  if (atLeast(version, '1.32')) return { kernel: '4.19', by: `kubeadm ${version}` };
+function kernelFloor({ cluster: { cni } }: HostContext, own: string): { kernel: string; by: string } {
   const kernel = profileOf(cni).kernelFloor?.(cni.version ?? '', own);
   return kernel ? { kernel, by: profileOf(cni).title } : { kernel: '3.10', by: 'Kubernetes' };
 }
 
 function cgroupObstacle({ cluster, reference }: HostContext, version: 1 | 2): string | undefined {
-  if (version === 1) return atLeast(cluster.version, '1.35') ? `Kubernetes ${cluster.version}` : undefined;
+  const failsOnV1 = cluster.kubelet.failCgroupV1 ?? atLeast(cluster.version, '1.35');
+  if (version === 1) return failsOnV1 ? `the kubelet ${cluster.version}, with failCgroupV1,` : undefined;
   const runtime = reference.node.runtime;
   if (!atLeast(runtime.version, runtime.name === 'docker' ? '20.10' : '1.4'))
     return `${runtime.name} ${runtime.version}`;
   return atLeast(cluster.version, '1.19') ? undefined : `Kubernetes ${cluster.version}`;
 }
 
+const orDirectEngine = (step: string): string => `${step}, or use --engine kubeadm, which waives that check.`;
+
 export const kernelRules: Rules = {
   'kernel-too-old'(context) {
     const { kernel } = need(context.host.facts.system);
     const floor = kernelFloor(context, kernel);
-    if (atLeast(kernel, floor.kernel)) return undefined;
-    return {
-      severity: errorUnlessShared(context.cluster.nodes.some((node) => node.ready && atLeast(kernel, node.kernel))),
-      summary: `${floor.by} needs kernel ${floor.kernel} or later.`,
-      evidence: bothSides(context, kernel, context.reference.node.kernel),
-    };
+    const { version, nodes } = context.cluster;
+    const evidence = bothSides(context, kernel, context.reference.node.kernel);
+    const isOldForKubeadm = atLeast(version, '1.32') && !atLeast(kernel, '4.19');
+    // From 1.34 kubeadm only warns.
+    if (isOldForKubeadm && context.engine.verifiesSystem && !atLeast(version, '1.34')) {
+      return {
+        summary: `kubeadm ${version} refuses a kernel before 4.19.`,
+        evidence,
+        remedy: orDirectEngine('Boot a newer one'),
+      };
+    }
+    if (!atLeast(kernel, floor.kernel)) {
+      return {
+        severity: errorUnlessShared(nodes.some((node) => node.ready && atLeast(kernel, node.kernel))),
+        summary: `${floor.by} needs kernel ${floor.kernel} or later.`,
+        evidence,
+      };
+    }
+    if (!isOldForKubeadm) return undefined;
+    return { severity: 'warning', summary: `Kubernetes ${version} is not tested on a kernel this old.`, evidence };
   },
 
   'kernel-kmem-leak'(context) {
@@ -68,6 +84,14 @@ export const kernelRules: Rules = {
     const here = need(context.host.facts.system).cgroupVersion;
     const peers = known(context.reference.facts.system)?.cgroupVersion;
     const obstacle = cgroupObstacle(context, here);
+    const { cluster, engine } = context;
+    if (here === 1 && !obstacle && engine.verifiesSystem && atLeast(cluster.version, '1.35')) {
+      return {
+        summary: `kubeadm ${cluster.version} refuses cgroup v1, even though the cluster's kubelets allow it.`,
+        evidence: bothSides(context, 'cgroup v1', peers && `cgroup v${peers}`),
+        remedy: orDirectEngine('Boot with systemd.unified_cgroup_hierarchy=1'),
+      };
+    }
     if (here === peers || (!obstacle && !peers)) return undefined;
     return {
       severity: obstacle ? 'error' : 'info',
@@ -115,14 +139,18 @@ export const kernelRules: Rules = {
   },
 
   'ipset-incompatible'(context) {
-    const { cni, nodes } = context.cluster;
-    const { title, readsNewSetsFrom } = profileOf(cni);
-    if (!readsNewSetsFrom || !cni.version || atLeast(cni.version, readsNewSetsFrom)) return undefined;
-    // Kernel 5.11 raised the revision of the hash sets.
+    const { cni, nodes, proxyMode, version } = context.cluster;
+    const { title, unreadableSets } = profileOf(cni);
+    const sets = cni.version && unreadableSets?.(cni.version, proxyMode === 'ipvs' ? version : undefined);
+    if (!sets) return undefined;
     const { kernel } = need(context.host.facts.system);
-    if (!atLeast(kernel, '5.11') || nodes.some((node) => node.ready && atLeast(node.kernel, '5.11'))) return undefined;
+    const hasThem = (release: string): boolean => atLeast(release, sets.fromKernel);
+    if (!hasThem(kernel) || nodes.some((node) => node.ready && hasThem(node.kernel))) return undefined;
     return {
-      summary: `${title} ${cni.version}'s own ipset may be unable to read the sets of this newer kernel.`,
+      severity: sets.madeByProxy ? 'error' : 'warning',
+      summary: sets.madeByProxy
+        ? `${title} ${cni.version} stops at the IP sets that kube-proxy ${version} makes on this newer kernel.`
+        : `${title} ${cni.version}'s own ipset may be unable to read the sets of this newer kernel.`,
       evidence: bothSides(context, kernel, context.reference.node.kernel),
     };
   },

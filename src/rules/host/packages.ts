@@ -31,6 +31,8 @@ export const missingPackages: Rules = {
     const likePeers = (names: string[]): string[] => names.filter((name) => referenceHas(context, name));
     const required = [
       ...essential,
+      // kk unpacks the CNI plugins with it.
+      ...(context.engine.usesConfig ? ['tar'] : []),
       ...playbook.packages.map(genericName).filter((name) => name !== 'chrony'),
       ...likePeers(cluster.storage.map((kind) => `${kind}-client`)),
       ...(chronyNeed(context) === 'required' ? ['chrony'] : []),

@@ -22,13 +22,14 @@ function needsOf({ cluster, reference, config }: HostContext): Need[] {
   const needs = [tcp('the kubelet', reference.node.kubeletPort), tcp('the kubelet', 10248, '127.0.0.1')];
   if (cluster.proxyMode) needs.push(tcp('kube-proxy', 10256), tcp('kube-proxy', 10249, '127.0.0.1'));
   for (const { port, address } of profileOf(cluster.cni).ports ?? []) needs.push(tcp(cluster.cni.name, port, address));
+  for (const { title, port, roams } of cluster.cni.servers ?? []) if (roams) needs.push(tcp(title, port));
   for (const transport of cluster.cni.transports) {
     if (transport.protocol !== 'ip') needs.push({ ...transport, user: cluster.cni.name });
   }
   const { nodeLocal } = cluster.dns;
   if (nodeLocal) {
     const dns = tcp('nodelocaldns', 53, nodeLocal);
-    needs.push(dns, { ...dns, protocol: 'udp' }, tcp('nodelocaldns', 9254, nodeLocal));
+    needs.push(dns, { ...dns, protocol: 'udp' }, tcp('nodelocaldns', 9254, nodeLocal), tcp('nodelocaldns', 9253));
   }
   if (config?.settings.internalLoadbalancer === 'haproxy') {
     needs.push(tcp("the API's haproxy", cluster.endpoint.port, '127.0.0.1'), tcp("the API's haproxy", 8081));
@@ -39,7 +40,7 @@ function needsOf({ cluster, reference, config }: HostContext): Need[] {
 export const nodeProcesses = ['kubelet', 'kube-proxy', 'node-cache', ...components.flatMap((it) => it.daemons ?? [])];
 
 /** What an earlier join left listening goes with the cleaning, or blocks the host under another id. */
-function isLeftover({ host: { facts } }: HostContext, { process, protocol }: Listener): boolean {
+function isLeftover({ host: { facts } }: HostContext, { process, protocol, ofPod }: Listener): boolean {
   if (process === null) {
     const links = need(facts.network).links;
     return (
@@ -49,7 +50,10 @@ function isLeftover({ host: { facts } }: HostContext, { process, protocol }: Lis
   }
   const hasPods = need(facts.leftovers).containers.length > 0;
   const ofHost = need(facts.leftovers).hostDaemons.includes(process);
-  return nodeProcesses.includes(process) || (hasPods && !ofHost && ['bird', 'haproxy', 'coredns'].includes(process));
+  return (
+    nodeProcesses.includes(process) ||
+    (hasPods && !ofHost && (ofPod ?? ['bird', 'haproxy', 'coredns'].includes(process)))
+  );
 }
 
 export const portInUse: Rules = {

@@ -5,7 +5,7 @@ import type { ProblemDetails } from '../../model/problem.js';
 import { groupBy } from '../../util/collections.js';
 import { imageName } from '../../util/images.js';
 import { listOf } from '../../util/text.js';
-import { minorOf, sameVersion } from '../../util/versions.js';
+import { atLeast, minorOf, sameVersion } from '../../util/versions.js';
 import { bothSides, type Rules } from '../rule.js';
 import { alignRuntime, healthyWorkers, isAccepted, riskOf, runtimeName, runtimeTarget } from './runtime-target.js';
 import type { RuntimeTarget } from './runtime-target.js';
@@ -39,6 +39,11 @@ function settingsUnlikePeers(context: HostContext): string[] {
     ...lacking('mirrors').map((url) => `the mirror ${url}`),
     ...lacking('customRegistries').map((registry) => `the settings for ${registry}`),
   ];
+}
+
+function lackingApiVersion({ reference }: HostContext, { name, installed }: RuntimeTarget): string | undefined {
+  const refusesOldClients = name === 'docker' && atLeast(installed?.version ?? '', '29.0') && !installed?.minApiVersion;
+  return refusesOldClients ? need(reference.facts.runtime).docker?.minApiVersion : undefined;
 }
 
 function awaitsRestart(context: HostContext, target: RuntimeTarget): ProblemDetails {
@@ -144,11 +149,17 @@ export const runtimeRules: Rules = {
     if (!target.installed) return undefined;
     if (known(context.host.facts.leftovers)?.runtimeAwaitsRestart) return awaitsRestart(context, target);
     const criOff = target.name === 'containerd' && !need(context.host.facts.runtime).containerd?.criEnabled;
-    const lacks = criOff ? ['the CRI plugin, which disabled_plugins turns off'] : settingsUnlikePeers(context);
+    const oldApi = criOff ? undefined : lackingApiVersion(context, target);
+    const lacks = criOff
+      ? ['the CRI plugin, which disabled_plugins turns off']
+      : [
+          ...(oldApi ? [`min-api-version ${oldApi}, without which it refuses cri-dockerd`] : []),
+          ...settingsUnlikePeers(context),
+        ];
     if (lacks.length === 0) return undefined;
     const peer = context.reference.node.name;
     return {
-      severity: criOff ? 'error' : 'warning',
+      severity: criOff || oldApi ? 'error' : 'warning',
       summary: criOff
         ? "containerd's CRI plugin is turned off, so no kubelet can use it."
         : `${target.name} is not set up like the peers', and the join leaves an installed runtime as it is.`,

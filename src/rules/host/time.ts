@@ -28,7 +28,13 @@ function wantedSources({ playbook, reference, controlPlane }: HostContext): Sour
   if (playbook.pin.timeServers) return playbook.pin.timeServers.map((address) => ({ kind: 'server', address }));
   const peers = [reference, controlPlane].filter(({ facts }) => known(facts.timeSync));
   const inSync = peers.filter(({ facts }) => known(facts.timeSync)?.synchronized);
-  return [...inSync, ...peers].map(sourcesOf).find((sources) => sources.length > 0) ?? [];
+  // Their own sources are dead. The control plane comes first, since certificates are judged by its clock.
+  const serving = peers
+    .toReversed()
+    .flatMap(({ node: { addresses }, facts }): Sources[] =>
+      known(facts.timeSync)?.servesOwnClock && addresses[0] ? [[{ kind: 'server', address: addresses[0] }]] : [],
+    );
+  return [...inSync.map(sourcesOf), ...serving, ...peers.map(sourcesOf)].find((sources) => sources.length > 0) ?? [];
 }
 
 /** Installing chrony would remove or fight the daemon that already keeps time, so only kk's own need overrides that. */
@@ -106,7 +112,9 @@ export const timeRules: Rules = {
     // The sources of peers that are not in sync themselves, as on an air-gapped site, would mend nothing.
     const hasSource =
       playbook.pin.timeServers ??
-      [context.reference, controlPlane].some(({ facts }) => known(facts.timeSync)?.synchronized !== false);
+      [context.reference, controlPlane]
+        .map(({ facts }) => known(facts.timeSync))
+        .some((peer) => peer?.synchronized !== false || peer.servesOwnClock);
     return {
       summary: `The clock is ${span(offset)} ${offset > 0 ? 'ahead of' : 'behind'} the control plane's.`,
       evidence:

@@ -25,7 +25,7 @@ export const byName: Symptom[] = ['dns-', 'name:', 'url:', 'job:'];
 export const throughServices: Symptom[] = ['service-', ...byName];
 export const fromPods: Symptom[] = ['pod-', ...throughServices];
 /** When no pod can start: the Node and the CNI's own pod say so too. */
-export const withoutPods: Symptom[] = ['node-ready', 'system:cni', ...fromPods];
+export const withoutPods: Symptom[] = ['node-ready', 'system:cni', 'bgp-sessions', ...fromPods];
 
 /** The evidence, and the symptoms that no cause has explained yet. A system pod's symptom is `system:ROLE`. */
 export class Case {

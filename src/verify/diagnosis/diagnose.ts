@@ -3,11 +3,13 @@ import type { Severity } from '../../findings/entry.js';
 import { problemOf, type Problem } from '../../model/problem.js';
 import { listOf } from '../../util/text.js';
 import { isProved } from '../observation.js';
+import { bgpBlocked, brokenPeers } from './bgp.js';
 import { Case, type Cause, type DiagnosedProblem, lines } from './case.js';
 import { clusterDnsDown, nodeLocalDnsDown, resolvConfUpstream, searchDomainLeak } from './dns.js';
 import type { Evidence } from './evidence.js';
 import * as network from './network.js';
 import { isOwnFault } from './own-fault.js';
+import { policyDenies } from './policies.js';
 import * as services from './services.js';
 import * as startup from './startup.js';
 import { dyingWorkloads } from './workloads.js';
@@ -24,13 +26,14 @@ const causes: Cause[] = [
   network.forwardingOff,
   network.wrongInterface,
   network.podTrafficFirewall,
-  network.bgpBlocked,
+  bgpBlocked,
   startup.cniDown,
   startup.nodeNotReady,
   network.vtepMacStale,
   network.checksumOffload,
   network.overlayBlocked,
   network.mtuMismatch,
+  policyDenies,
   clusterDnsDown,
   services.serviceFirewall,
   services.brNetfilterOff,
@@ -73,7 +76,7 @@ function undiagnosed(subject: Case): Problem {
 /** What is worth knowing and does not keep the node from being released. */
 function cautions(subject: Case, errors: Problem[]): Problem[] {
   const { evidence, name } = subject;
-  const found = subject.passes('pod-start') ? dyingWorkloads(evidence) : [];
+  const found = [...brokenPeers(subject), ...(subject.passes('pod-start') ? dyingWorkloads(evidence) : [])];
   const shared = evidence.observations.filter(({ result, waived }) => result === 'fail' && waived);
   if (shared.length > 0) {
     found.push(

@@ -6,6 +6,7 @@ import type { NodeView } from '../cluster-reader.js';
 import type { SystemPod } from '../node-pods.js';
 import type { Observation } from '../observation.js';
 import type { Baseline } from '../pod-round.js';
+import type { Routing } from '../probes/bgp.js';
 
 /** Something that the node's kubelet said of a pod. */
 export interface PodEvent {
@@ -64,6 +65,9 @@ export interface Evidence {
   facts?: HostFacts;
   signs?: HostSigns;
   oneWay?: OneWay;
+  routing?: Routing;
+  /** Kubernetes' NetworkPolicies that select the probe pod, where the CNI's own rules do not tell. */
+  policies?: string[];
   /** What kept probes from being sent at all. */
   obstacle?: Problem;
   /** How long a starting node was Ready while its pods could not work. */

@@ -27,7 +27,7 @@ export function nodeNamed({ cluster }: Evidence, name: string | undefined): Clus
 }
 
 /** The link that the host would send to this address through. */
-function deviceFor(facts: HostFacts, address: string): string | undefined {
+export function deviceFor(facts: HostFacts, address: string): string | undefined {
   const network = known(facts.network);
   return (network && routeTo(network, address)?.device) ?? undefined;
 }
@@ -43,9 +43,10 @@ function blockagesOn(host: string, facts: HostFacts | undefined, flows: Flow[], 
       outDevice: flow.hook === 'input' ? undefined : deviceFor(facts, flow.destination),
     };
     // A rule that may not apply counts only when a healthy node shows that it is not the usual thing.
-    const isUnusual = (rule: string): boolean => !!usual && !dropsOf(usual, packet).some((drop) => drop.rule === rule);
-    // The CNI's and the proxy's own chains turn on marks and sets, which a walk cannot follow.
-    return dropsOf(firewall, packet)
+    const isUnusual = (rule: string): boolean =>
+      !!usual && !dropsOf(usual, packet, ruleOwner).some((drop) => drop.rule === rule);
+    // The CNI's and the proxy's own drops turn on marks and sets, which a walk cannot follow.
+    return dropsOf(firewall, packet, ruleOwner)
       .filter((drop) => !ruleOwner(drop) && (drop.certain || isUnusual(drop.rule)))
       .map((drop) => ({ ...drop, host, what, hook: flow.hook }));
   });

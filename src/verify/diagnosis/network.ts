@@ -1,12 +1,12 @@
 // Why packets do not get between this node's pods and those of others.
-import { profileOf } from '../../cni/profiles.js';
-import type { ClusterNode } from '../../model/cluster.js';
+import { announcedAddress, profileOf } from '../../cni/profiles.js';
 import { known } from '../../model/fact.js';
 import { nodeLink } from '../../rules/host/node-link.js';
 import { unique } from '../../util/collections.js';
 import { addressOf, familyOf, inCidr } from '../../util/ip.js';
 import { listOf } from '../../util/text.js';
 import { failuresOf } from '../observation.js';
+import { bgpComplaint, peersWithoutSession } from './bgp.js';
 import { type Case, type Cause, type DiagnosedProblem, fromPods, lines, type Symptom } from './case.js';
 import { unreachedDnsNodes } from './dns.js';
 import type { Evidence } from './evidence.js';
@@ -21,13 +21,10 @@ import {
 
 const small: Symptom[] = ['pod-outbound', 'pod-inbound'];
 
-function bgpComplaint(subject: Case): string | undefined {
-  if (!subject.shows('system:cni')) return undefined;
-  return subject.wordsOf('cni').findLast((line) => line.includes('BGP not established'));
-}
-
 /** The nodes whose pods this one cannot exchange packets with, though others can. */
 function lostNodes(subject: Case): string[] {
+  // While BIRD waits for one peer, the node is cut off from them all.
+  if (peersWithoutSession(subject).length > 0) return peersWithoutSession(subject);
   const lost = unique([
     ...subject.symptoms(...small).flatMap((id) => failuresOf(subject.probe(id)).map((attempt) => attempt.subject)),
     ...unreachedDnsNodes(subject),
@@ -37,11 +34,11 @@ function lostNodes(subject: Case): string[] {
 }
 
 function explainsPodNetwork(subject: Case): Symptom[] {
-  return bgpComplaint(subject) ? ['system:cni', ...fromPods] : fromPods;
+  return bgpComplaint(subject) ? ['system:cni', 'bgp-sessions', ...fromPods] : ['bgp-sessions', ...fromPods];
 }
 
 function symptomLines(subject: Case): string[] {
-  const own = subject.details(...small);
+  const own = subject.details('bgp-sessions', ...small);
   return own.length > 0 ? own : subject.details('dns-pods');
 }
 
@@ -111,21 +108,13 @@ export const podTrafficFirewall: Cause = (subject) => {
   return firewallProblem(subject, [...blockages, ...kubelet], symptomLines(subject), [...explains, ...alsoKubelet]);
 };
 
-function announcedAddress(
-  { cluster }: Evidence,
-  { annotations }: Pick<ClusterNode, 'annotations'>,
-): string | undefined {
-  const announced = annotations[profileOf(cluster.cni).addressNote ?? ''];
-  return announced && addressOf(announced);
-}
-
 export const wrongInterface: Cause = (subject) => {
   const { node, facts } = subject.evidence;
   const [peerName] = lostNodes(subject);
   const peer = nodeNamed(subject.evidence, peerName);
-  const announced = announcedAddress(subject.evidence, node);
+  const announced = announcedAddress(subject.evidence.cluster.cni, node);
   if (!peer || !announced || node.addresses.includes(announced)) return undefined;
-  const theirs = announcedAddress(subject.evidence, peer);
+  const theirs = announcedAddress(subject.evidence.cluster.cni, peer);
   const link = nodeLink(known(facts?.network), announced);
   // Some clusters keep a second network for pods on every node.
   const peerDoesAlike = theirs !== undefined && !peer.addresses.includes(theirs);
@@ -190,26 +179,26 @@ export const checksumOffload: Cause = (subject) => {
 };
 
 /** Without `way`, it is both ways or not known. */
-function directionOf({ oneWay, node }: Evidence): { way?: string; seen?: string } {
+function directionOf({ oneWay, node }: Evidence, others: string): { way?: string; seen?: string } {
   if (!oneWay) return {};
   const { peer, inbound, outbound } = oneWay;
   const fate = (arrived: boolean): string => (arrived ? 'arrive' : 'are lost');
   const seen = `Datagrams from a pod on ${node.name} to one on ${peer} ${fate(outbound)}; those sent the other way ${fate(inbound)}.`;
   if (inbound === outbound) return { seen };
   return {
-    way: inbound ? `outbound from ${node.name} to the other nodes` : `inbound to ${node.name} from the other nodes`,
+    way: inbound ? `outbound from ${node.name} to ${others}` : `inbound to ${node.name} from ${others}`,
     seen,
   };
 }
 
 function overlay(subject: Case, lost: string[]): DiagnosedProblem {
   const { evidence } = subject;
-  const bgp = bgpComplaint(subject);
-  // While the CNI's pod is ready its sessions are up, so their port is open.
-  const suspects = transportsTo(evidence, lost[0]).filter(({ kind }) => kind !== 'bgp' || bgp);
+  // BGP has a cause of its own, which comes first.
+  const suspects = transportsTo(evidence, lost[0]).filter(({ kind }) => kind !== 'bgp');
   const names = listOf(suspects.map(transportName));
-  const { way, seen } = directionOf(evidence);
-  const words = way ?? `both ways between ${subject.name} and the other nodes`;
+  const others = evidence.peers.every(({ name }) => lost.includes(name)) ? 'the other nodes' : listOf(lost, 4);
+  const { way, seen } = directionOf(evidence, others);
+  const words = way ?? `both ways between ${subject.name} and ${others}`;
   const address = listOf(evidence.node.addresses);
   const ipip = suspects.some(({ kind }) => kind === 'ipip') ? ' A rule for all TCP and UDP does not cover IPIP.' : '';
   return {
@@ -217,7 +206,6 @@ function overlay(subject: Case, lost: string[]): DiagnosedProblem {
     summary: `Pods on ${subject.name} are cut off from ${listOf(lost, 4)}: ${names || 'routed pod traffic'} does not get through${way ? ` ${way}` : ''}.`,
     evidence: lines(
       seen,
-      bgp,
       symptomLines(subject),
       known(evidence.facts?.firewall) && `No rule on ${subject.name} itself was found to drop it.`,
     ),
@@ -227,10 +215,6 @@ function overlay(subject: Case, lost: string[]): DiagnosedProblem {
     explains: explainsPodNetwork(subject),
   };
 }
-
-/** Comes before `cni-down`, since the CNI's pod is unready only because of it. */
-export const bgpBlocked: Cause = (subject) =>
-  bgpComplaint(subject) ? overlay(subject, lostNodes(subject)) : undefined;
 
 export const overlayBlocked: Cause = (subject) => {
   const lost = lostNodes(subject);

@@ -1,7 +1,6 @@
 // Why a node runs no pod, or runs it wrongly.
-import type { CniProfile } from '../../cni/profile.js';
+import type { CniProfile, Refusal } from '../../cni/profile.js';
 import { profileOf } from '../../cni/profiles.js';
-import type { FindingId } from '../../findings/catalogue.js';
 import { known } from '../../model/fact.js';
 import type { CniConfigFile, HostFacts } from '../../model/facts.js';
 import { fullName } from '../../placement/pods.js';
@@ -116,9 +115,7 @@ export const staleBridge: Cause = (subject) => {
   };
 };
 
-type Refusal = { id: FindingId; pattern: RegExp; onlyAsLastWord?: true; what: string; step: string };
-
-const refusalsUnder = ({ title, noRange }: CniProfile): Refusal[] => [
+const refusalsUnder = ({ title, refusals = [] }: CniProfile): Refusal[] => [
   {
     id: 'stale-ipam',
     pattern: /no IP addresses available in range set/,
@@ -133,11 +130,11 @@ const refusalsUnder = ({ title, noRange }: CniProfile): Refusal[] => [
   },
   {
     id: 'pod-cidr-exhausted',
-    pattern: /pod cidr not assigned|no more free affine blocks|no IPs available in pools/i,
+    pattern: /pod cidr not assigned/i,
     what: 'got no range of pod addresses',
     step: "Delete Nodes that are gone for good, or add to the CNI's address pools.",
   },
-  ...(noRange ? [{ id: 'pod-cidr-exhausted', what: 'got no range of pod addresses', ...noRange } as const] : []),
+  ...refusals,
   {
     id: 'cgroup-driver-mismatch',
     pattern: /expected cgroupsPath to be of format|cgroup-parent for systemd cgroup should be a valid slice/,

@@ -32,13 +32,14 @@ function podSummary(pod: Pod): object {
 }
 
 function filesOf({ evidence, problems }: Examination): Record<string, string> {
-  const { node, observations, baselines, sandbox, oneWay, signs, gaps, pods, events, facts, peers, logs } = evidence;
+  const { node, observations, baselines, sandbox, oneWay, routing, signs, gaps, pods, events, facts, peers, logs } =
+    evidence;
   const logFiles = Object.entries(logs).map(
     ([key, text]) => [`logs/${key.replace(/[^\w.-]+/g, '_')}.log`, scrub(text)] as const,
   );
   return {
     'findings.json': json(problems),
-    'probes.json': json({ observations, baselines, sandbox, oneWay, signs, gaps }),
+    'probes.json': json({ observations, baselines, sandbox, oneWay, routing, signs, gaps }),
     'node.json': json(node),
     'pods.json': json(pods.map(podSummary)),
     'events.json': json(events),

@@ -1,9 +1,12 @@
 import type { Event, Pod } from 'kubernetes-types/core/v1.js';
+import type { NetworkPolicy } from 'kubernetes-types/networking/v1.js';
+import { profileOf } from '../../cni/profiles.js';
 import type { FindingId } from '../../findings/catalogue.js';
 import { hasCode, messageOf, problemFrom } from '../../model/errors.js';
 import type { KubeApi } from '../../model/kube-api.js';
 import { mustRun } from '../../model/shell.js';
 import { fullName } from '../../placement/pods.js';
+import { matchesLabels } from '../../placement/selectors.js';
 import { valuesOf } from '../../util/text.js';
 import type { Evidence, HostSigns, OneWay, PodEvent } from '../diagnosis/evidence.js';
 import { isStuck } from '../diagnosis/workloads.js';
@@ -73,6 +76,14 @@ function findDirection({ oneWaySlot, signal }: Verification, round: Round): Prom
   return sandbox && peer && oneWaySlot(() => testOneWay(sandbox, peer, lost?.family ?? 4, signal));
 }
 
+async function readPolicies({ session: { api, cluster } }: Verification, pod: Pod | undefined): Promise<string[]> {
+  const { policiesOn, ignoresPolicies } = profileOf(cluster.cni);
+  if (!pod || policiesOn || ignoresPolicies) return [];
+  const path = `/apis/networking.k8s.io/v1/namespaces/${pod.metadata?.namespace}/networkpolicies`;
+  const policies = await api.list<NetworkPolicy>(path);
+  return policies.filter(({ spec }) => matchesLabels(spec?.podSelector, pod.metadata?.labels)).map(fullName);
+}
+
 /** What the probes themselves have seen; for a node that passes, nothing more is read than a stuck pod's events. */
 export async function plainEvidence(verification: Verification, subject: Subject, probing: Probing): Promise<Evidence> {
   const { node, observations, baselines, sandbox, sandboxDied, pods, system, dnsPods, obstacle, peers } = probing.round;
@@ -106,6 +117,7 @@ export async function plainEvidence(verification: Verification, subject: Subject
       ...problemFrom(obstacle),
       evidence: obstacle.evidence ?? 'The probes that need this host were not sent.',
     },
+    routing: probing.round.routing,
     readyEarlyMs: probing.readyEarlyMs,
     gaps: subject.peers.troubles.map((trouble) => `Not compared with ${trouble}`),
   };
@@ -133,7 +145,7 @@ export async function investigate(
   const [reference] = subject.peers.names;
   const unpaired = reference ? [{ name: reference, podAddresses: [], search: [], bridgeNat: false }] : [];
   const logged = failing(round, 'kubelet-port') ? [] : round.system.flatMap(({ pod }) => pod ?? []);
-  const [facts, peers, events, logs, signs, oneWay] = await Promise.all([
+  const [facts, peers, events, logs, signs, oneWay, policies] = await Promise.all([
     attempt("the host's facts", reachable ? session.facts(subject.name, { fresh: true }) : undefined),
     Promise.all(
       (plain.peers.length > 0 ? plain.peers : unpaired).map(async (peer) => ({
@@ -150,6 +162,7 @@ export async function investigate(
     ),
     attempt("the host's logs", reachable ? readSigns(verification, round) : undefined),
     attempt('which way packets are lost', findDirection(verification, round)),
+    attempt('network policies', readPolicies(verification, subject.site.pod)),
   ]);
   const { kubeletLog = '', ...hostSigns } = signs ?? { offloading: [], oom: [] };
   return {
@@ -157,6 +170,7 @@ export async function investigate(
     facts,
     peers,
     oneWay,
+    policies,
     gaps,
     events: events?.map(toPodEvent) ?? plain.events,
     logs: { ...plain.logs, ...Object.fromEntries(logs), kubelet: kubeletLog },

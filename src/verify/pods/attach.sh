@@ -43,8 +43,9 @@ done
 echo "pid $pid"
 echo "bridge-nat $(cat /proc/sys/net/bridge/bridge-nf-call-iptables 2>/dev/null)"
 sed 's/^/resolver /' "/proc/$pid/root/etc/resolv.conf"
-# /sys would show the host's links.
-nsenter -t "$pid" -n ip -o link show eth0 | sed -n 's/.* mtu \([0-9]*\).*/mtu \1/p'
+# /sys would show the host's links. A CNI may leave the link's MTU alone, and set a lower one on the route.
+nsenter -t "$pid" -n sh -c 'ip -o link show eth0; ip -4 route show default; ip -6 route show default' 2>/dev/null |
+  sed -n 's/.* mtu \([0-9]*\).*/mtu \1/p'
 
 bound=$(printf ':%04X ' "$port")
 tries=0

@@ -3,6 +3,7 @@ import type { Pod } from 'kubernetes-types/core/v1.js';
 import { type Owner, ownership } from './ownership.js';
 
 export const probeMemoryLimit = '64Mi';
+export const probeLabel = ['app.kubernetes.io/name', 'nodejoin-probe'] as const;
 
 /** A name that was never used, short enough to be a label's value. */
 export function freshName(base: string): string {
@@ -17,7 +18,7 @@ export function probePod(node: string, image: string, owner: Owner, lifetimeMs: 
     kind: 'Pod',
     metadata: {
       name: freshName(`nodejoin-probe-${node.replaceAll('.', '-')}`),
-      labels: { ...labels, 'app.kubernetes.io/name': 'nodejoin-probe', 'app.kubernetes.io/managed-by': 'nodejoin' },
+      labels: { ...labels, [probeLabel[0]]: probeLabel[1], 'app.kubernetes.io/managed-by': 'nodejoin' },
       annotations: { ...annotations, 'sidecar.istio.io/inject': 'false', 'linkerd.io/inject': 'disabled' },
     },
     spec: {

@@ -6,7 +6,7 @@ import { unique } from '../../util/collections.js';
 import { listOf, valuesOf } from '../../util/text.js';
 import type { ClusterReader } from '../cluster-reader.js';
 import { type Resolver, parseResolver } from '../wire/dns.js';
-import { echoPort } from '../wire/sockets.js';
+import { echoPort, type SniTool } from '../wire/sockets.js';
 import { type Vantage, vantageOf } from '../wire/vantage.js';
 import attach from './attach.sh';
 import type { ProbePods } from './probe-pods.js';
@@ -20,8 +20,8 @@ export interface Sandbox {
   addresses: string[];
   mtu: number | undefined;
   resolver: Resolver;
-  /** Whether this host's socat can name the server in a TLS greeting. */
-  sni: boolean;
+  /** The host's tool that can name the server in a TLS greeting. */
+  sni: SniTool;
   /** Whether this host passes bridged packets through iptables. */
   bridgeNat: boolean;
   from: Vantage;
@@ -29,7 +29,7 @@ export interface Sandbox {
 
 interface Host {
   shell: Shell;
-  sni: boolean;
+  sni: SniTool;
   forwarded: boolean;
   /** Names that the pause image may have here, the likeliest first. */
   images: string[];
@@ -94,7 +94,7 @@ export class Site {
       });
     }
     const forwarded = valuesOf(output, 'forwarding')[0] !== '0';
-    return { shell, forwarded, sni: valuesOf(output, 'sni').length > 0, images: unique(valuesOf(output, 'image')) };
+    return { shell, forwarded, sni: valuesOf(output, 'sni')[0] as SniTool, images: unique(valuesOf(output, 'image')) };
   }
 
   /** The node's connection, once it is known to have the tools that probes need. */
@@ -149,7 +149,9 @@ export class Site {
         remedy: `Check that the login for ${this.node} leads to that very machine, and that nsenter and socat work there.`,
       });
     }
-    const mtu = Number(valuesOf(stdout, 'mtu')[0]) || undefined;
+    const [mtu] = valuesOf(stdout, 'mtu')
+      .map(Number)
+      .sort((a, b) => a - b);
     const resolver = parseResolver(valuesOf(stdout, 'resolver').join('\n'));
     const from = vantageOf(shell, { pid, containerId }, this.signal);
     const bridgeNat = valuesOf(stdout, 'bridge-nat')[0] === '1';

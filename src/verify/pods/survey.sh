@@ -6,7 +6,7 @@ for tool in nsenter socat timeout setsid base64; do
   command -v "$tool" >/dev/null || echo "missing $tool"
 done
 echo "forwarding $(cat /proc/sys/net/ipv4/ip_forward)"
-socat -hh 2>/dev/null | grep -q snihost && echo 'sni yes'
+if socat -hh 2>/dev/null | grep -q snihost; then echo 'sni socat'; elif command -v curl >/dev/null; then echo 'sni curl'; fi
 
 # Prints the value of a flag of each of the host's daemons with this name.
 flag_of() {

@@ -25,18 +25,27 @@ export function judgeSystemPods(system: SystemPod[]): Observation {
   return observed('system-pods', attempts, `${listOf(system.map(({ daemonSet }) => daemonSet))} ready`);
 }
 
-/** A CNI may take addresses from its own pools, whatever the Node's `podCIDRs` say. */
-export function podRangesOf({ cni, podCidrs }: ClusterSnapshot, node: NodeView): string[] {
+/** A CNI may take addresses from its own pools, whatever the Node's `podCIDRs` say. None if a peer's pod belies them. */
+export function podRangesOf(
+  { cni, podCidrs }: ClusterSnapshot,
+  node: NodeView,
+  peerAddresses: string[] = [],
+): string[] {
   if (cni.ipam === 'node' && node.podCidrs.length > 0) return node.podCidrs;
-  return cni.pools.length > 0 ? cni.pools.map(({ cidr }) => cidr) : podCidrs;
+  const ranges = cni.pools.length > 0 ? cni.pools.map(({ cidr }) => cidr) : podCidrs;
+  return outsideOf(ranges, peerAddresses).length > 0 ? [] : ranges;
+}
+
+function outsideOf(ranges: string[], addresses: string[]): string[] {
+  return addresses.filter((address) => {
+    const own = ranges.filter((range) => familyOf(range) === familyOf(address));
+    return own.length > 0 && !own.some((range) => inCidr(address, range));
+  });
 }
 
 /** `peerAddresses` are those of a pod on the reference node, which show the families that pods get. */
 export function judgeAddress(ranges: string[], addresses: string[], peerAddresses: string[]): Observation {
-  const outside = addresses.filter((address) => {
-    const own = ranges.filter((range) => familyOf(range) === familyOf(address));
-    return own.length > 0 && !own.some((range) => inCidr(address, range));
-  });
+  const outside = outsideOf(ranges, addresses);
   const duplicates = addresses.filter((address) => peerAddresses.includes(address));
   const lacking = peerAddresses.map(familyOf).find((family) => !addresses.some((own) => familyOf(own) === family));
   if (outside.length > 0) return failed('pod-address', `${listOf(outside)} is outside ${listOf(ranges)}`);

@@ -18,6 +18,7 @@ talk() {
     datagram) PAYLOAD=$4 timeout "$2" socat "$3" 'SYSTEM:eval $DATAGRAM,nofork' 8>&1 </dev/null ;;
     stream) printf %s "$4" | base64 -d | timeout "$2" socat -t 60 - "$3" ;;
     send) printf %s "$4" | base64 -d | timeout "$2" socat -u - "$3" ;;
+    curl) timeout "$2" curl -q -gisSk --noproxy '*' -A nodejoin --resolve "$3" "$(printf %s "$4" | base64 -d)" ;;
   esac
   echo "exit $?" >&2
 }

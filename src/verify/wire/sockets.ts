@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { familyOf, hostPort } from '../../util/ip.js';
 import type { Protocol } from '../observation.js';
-import type { Reply, Vantage } from './vantage.js';
+import type { Exchange, Reply, Vantage } from './vantage.js';
 
 /** Where a probe pod's echo servers listen. */
 export const echoPort = 7007;
@@ -33,21 +33,27 @@ export async function echoFullSize(from: Vantage, address: string, mtu: number):
   return checkEcho(await from({ kind: 'datagram', address: target, payload }), payload);
 }
 
-/** Any HTTP answer below 500 proves the path and the server; Jenkins greets a stranger with 403. */
-export async function httpGet(from: Vantage, url: URL, address: string, canNameServer: boolean): Promise<Reply> {
+/** CentOS 7's socat 1.7.3 cannot, and a server that has several names would turn it away. */
+export type SniTool = 'socat' | 'curl' | undefined;
+
+function getRequest(url: URL, address: string, sni: SniTool): Exchange {
   const secure = url.protocol === 'https:';
   const port = Number(url.port || (secure ? 443 : 80));
-  const serverName = canNameServer && /^[\w.-]+$/.test(url.hostname) ? `,snihost=${url.hostname}` : '';
+  const nameBy = secure && /^[\w.-]+$/.test(url.hostname) ? sni : undefined;
+  const path = url.pathname + url.search;
+  if (nameBy === 'curl')
+    return { kind: 'curl', address: `${url.hostname}:${port}:${address}`, payload: Buffer.from(url.origin + path) };
+  const serverName = nameBy ? `,snihost=${url.hostname}` : '';
   const target = secure
     ? `OPENSSL:${hostPort(address, port)},pf=ip${familyOf(address)},verify=0${serverName}`
     : socketAddress('tcp', address, port);
-  const request = `GET ${url.pathname}${url.search} HTTP/1.1\r\nHost: ${url.host}\r\nUser-Agent: nodejoin\r\nConnection: close\r\n\r\n`;
-  const reply = await from({
-    kind: 'stream',
-    address: `${target},shut-none`,
-    payload: Buffer.from(request),
-    seconds: 5,
-  });
+  const request = `GET ${path} HTTP/1.1\r\nHost: ${url.host}\r\nUser-Agent: nodejoin\r\nConnection: close\r\n\r\n`;
+  return { kind: 'stream', address: `${target},shut-none`, payload: Buffer.from(request) };
+}
+
+/** Any HTTP answer below 500 proves the path and the server; Jenkins greets a stranger with 403. */
+export async function httpGet(from: Vantage, url: URL, address: string, sni: SniTool): Promise<Reply> {
+  const reply = await from({ ...getRequest(url, address, sni), seconds: 5 });
   if (reply.ending !== 'ok') return reply;
   const status = /^HTTP\/[\d.]+ (\d{3})/.exec(reply.bytes.toString('latin1'))?.[1];
   if (!status) return { ...reply, ending: 'wrong', note: 'the answer is not HTTP' };

@@ -7,8 +7,8 @@ import exchange from './exchange.sh';
 
 export interface Exchange {
   /** `datagram` waits for one reply, `stream` reads until the other side closes, `send` reads nothing. */
-  kind: 'datagram' | 'stream' | 'send';
-  /** In socat's notation, built from IP addresses and numbers only. */
+  kind: 'datagram' | 'stream' | 'send' | 'curl';
+  /** In socat's notation, built from IP addresses and numbers only. For `curl`, whose payload is a URL, as `--resolve` has it. */
   address: string;
   payload?: Buffer;
   seconds?: number;

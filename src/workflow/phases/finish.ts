@@ -1,5 +1,6 @@
 import { markJoined } from '../../cluster/hold.js';
 import { forgetInheritedMarks } from '../../cluster/inherited-marks.js';
+import { registerAsKubeletWould } from '../../engines/kubelet-marks.js';
 import type { EngineName } from '../../model/settings.js';
 import { groupBy } from '../../util/collections.js';
 import { at, joinersOf, type HostAt, type HostRun } from '../host-run.js';
@@ -16,9 +17,16 @@ export const finishJoins: Phase<HostAt<'registered'>> = {
       return typeof hold === 'object' && hold.stage === 'joining' ? hold.engine : undefined;
     };
     for (const [name, group] of groupBy(hosts, engineToFinish)) {
-      const joiners = joinersOf(group);
-      const finished = name && engines(name).then(async (engine) => tellOfCluster(state, await engine.finish(joiners)));
-      await each((host) => host.perform(host.due('join')[0] ? 'join' : 'finish-join', async () => finished), group);
+      const engine = name && engines(name);
+      const restored = engine?.then(async (it) => tellOfCluster(state, (await it.restore?.(joinersOf(group))) ?? []));
+      await each(async (host) => {
+        await host.perform(host.due('join')[0] ? 'join' : 'finish-join', async () => {
+          if (!engine) return;
+          await restored;
+          tellOfCluster(state, await (await engine).finish(host.stage.joiner));
+          await registerAsKubeletWould(session, host.name);
+        });
+      }, group);
     }
   },
 };

@@ -1,8 +1,9 @@
 // Placing the hold, putting it back when it was lost, and taking a failed attempt back.
 import type { Pod } from 'kubernetes-types/core/v1.js';
 import { heldTaint, keptOffBy, type HoldMarks } from '../../cluster/hold-marks.js';
-import { createPlaceholder, restoreHold } from '../../cluster/hold.js';
+import { createPlaceholder, hideAddresses, restoreHold } from '../../cluster/hold.js';
 import { nodePath } from '../../cluster/nodes.js';
+import { profileOf } from '../../cni/profiles.js';
 import { retireKubelet } from '../../leftovers/clean.js';
 import type { Engine, Joiner } from '../../model/engine.js';
 import { need } from '../../model/fact.js';
@@ -33,11 +34,17 @@ export function marksFor(
   };
 }
 
-/** Near enough to admit the first pods. The kubelet's first report replaces it. */
-function capacityOf({ facts, reference }: Joiner): Record<string, string> {
-  const { cpus, memoryBytes } = need(facts.system);
+async function place(session: OpenSession, joiner: Joiner, marks: HoldMarks): Promise<void> {
+  const { api, cluster, run } = session;
+  const { spec, facts, reference } = joiner;
+  const { cpus, memoryBytes, arch } = need(facts.system);
   const { pods = '110', 'ephemeral-storage': storage = '0' } = reference.node.allocatable;
-  return { pods, cpu: String(cpus), memory: String(memoryBytes), 'ephemeral-storage': storage };
+  // Near enough to admit the first pods. The kubelet's first report replaces it.
+  const capacity = { pods, cpu: String(cpus), memory: String(memoryBytes), 'ephemeral-storage': storage };
+  const note = profileOf(cluster.cni).firstSightNote;
+  const addresses = note ? [spec.internalAddress, spec.internalAddressV6].flatMap((it) => it ?? []) : undefined;
+  session.remember(await createPlaceholder(api, spec.name, marks, { arch, capacity, addresses }));
+  if (note) session.remember(await hideAddresses(api, spec.name, note, run.stop));
 }
 
 /** Stops the kubelet first: with its credentials, it would register again. */
@@ -70,7 +77,7 @@ export const holdNodes: Phase<HostAt<'new' | 'unheld'>> = {
         const marks = marksFor(session, engine, joiner);
         if (host.stage.at === 'unheld') return holdAgain(session, host, marks);
         if (replaces && replaces === session.node(host.name)?.uid) await takeBack(session, host.name);
-        session.remember(await createPlaceholder(session.api, host.name, marks, capacityOf(joiner)));
+        await place(session, joiner, marks);
         host.state = 'half-joined';
       });
       host.advance({ at: host.due('join')[0] ? 'held' : 'registered', joiner });

@@ -15,10 +15,11 @@ const hold = {
 };
 const ownTaint = { key: 'dedicated', value: 'ci', effect: 'NoSchedule' };
 const marks = { hold, labels: { pool: 'ci' }, taints: [ownTaint, heldTaint] };
+const machine = { arch: 'amd64', capacity: {} };
 
 async function held() {
   const server = fakeApi();
-  return { ...server, seen: await createPlaceholder(server.api, 'host-d', marks) };
+  return { ...server, seen: await createPlaceholder(server.api, 'host-d', marks, machine) };
 }
 
 describe('the hold', () => {
@@ -54,7 +55,7 @@ describe('the hold', () => {
   it('is not released on a Node that was made anew', async () => {
     const { api, seen, objects } = await held();
     objects.delete(path);
-    await createPlaceholder(api, 'host-d', marks);
+    await createPlaceholder(api, 'host-d', marks, machine);
     expect(await releaseHold(api, seen)).toMatchObject({ unschedulable: true });
   });
 

@@ -97,6 +97,15 @@ describe('a cluster snapshot', () => {
     expect(snapshot.daemonSets.map(({ role }) => role)).toEqual(['cni', 'proxy', 'dns-cache']);
   });
 
+  it.each([
+    ['https://127.0.0.1:6443', true],
+    ['https://lb.example:8443', undefined],
+  ])('knows whether kube-proxy at %s needs a balancer on each node', async (server, expected) => {
+    const kubeconfig = JSON.stringify({ clusters: [{ cluster: { server } }] });
+    const snapshot = await cluster({ configMaps: [configMap('kube-proxy', { 'kubeconfig.conf': kubeconfig })] });
+    expect(snapshot.proxyUsesLoopback).toBe(expected);
+  });
+
   it('lists no pods but those behind the DNS Service', async () => {
     expect((await calico({})).asked.filter(({ path }) => path.endsWith('/pods'))).toEqual([
       { path: '/api/v1/namespaces/kube-system/pods', labelSelector: 'app=dns' },

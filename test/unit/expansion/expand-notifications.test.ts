@@ -86,7 +86,8 @@ describe('notifications', () => {
     world.down = new NodejoinError('down', { code: 'api-unreachable', remedy: '' });
     await tick(settings);
     const samples = readFileSync(join(world.folder, 'm.prom'), 'utf8').match(/(?<=^nodejoin_expand_).*/gm);
-    expect(samples).toEqual(expect.arrayContaining(['last_run_exit_code 1', 'held_nodes 1', 'due_hosts 1', 'nodes 2']));
+    const expected = ['last_run_exit_code 1', 'held_nodes 1', 'due_hosts 1', 'nodes 2'];
+    expect(samples).toEqual(expect.arrayContaining(expected.map((sample) => sample.replace(' ', '{cluster="m"} '))));
   });
 });
 

@@ -119,3 +119,8 @@ test('init containers count one at a time, and sidecars throughout', () => {
   ];
   expect(requestOf({ spec: { initContainers, containers: [asking({ cpu: '2' })] } } as any, 'cpu')).toBe(4);
 });
+
+test("a pod's own request stands in place of its containers'", () => {
+  const spec = { resources: { requests: { cpu: '3' } }, containers: [asking({ cpu: '1', memory: '1Ki' })] };
+  expect(['cpu', 'memory'].map((resource) => requestOf({ spec } as any, resource))).toEqual([3, 1024]);
+});

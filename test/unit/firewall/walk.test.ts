@@ -71,3 +71,18 @@ test('a comment is never taken for a target, in any table', () => {
     },
   ]);
 });
+
+test.each([
+  ['dropped', [':SITE - [0:0]', '-A INPUT -j SITE', '-A INPUT -j DROP', '-A SITE -m set --match-set x src -j RETURN']],
+  ['maybe', [':SITE - [0:0]', '-A INPUT -j SITE', '-A SITE -m set --match-set x src -j RETURN', '-A SITE -j DROP']],
+  [
+    'maybe',
+    ['-A INPUT -j MARK --set-xmark 0x10/0x10', '-A INPUT -m mark --mark 0x10/0x10 -j ACCEPT', '-A INPUT -j DROP'],
+  ],
+  [
+    'dropped',
+    ['-A INPUT -j MARK --set-xmark 0x20/0x20', '-A INPUT -m mark --mark 0x10/0x10 -j ACCEPT', '-A INPUT -j DROP'],
+  ],
+])('a doubt reaches no further than it can: %s by %j', (expected, lines) => {
+  expect(summary(dropsOf({ backend: 'legacy', rulesets: [filterTable(lines)], nftables: null }, vxlan))).toBe(expected);
+});

@@ -100,6 +100,16 @@ describe.runIf(canSandbox())('in a sandbox, with stand-ins for the services', ()
     expect(await host.sh('cat /run/systemctl.log')).toContain(`enable ${unit}.service\nrestart ${unit}.service`);
   });
 
+  test("chrony's NTS pools, which would outvote the peers' server, are put aside", async () => {
+    const host = await sandbox();
+    await standIn(host, 'systemctl', 'case $* in show*) printf "Id=$6\\nLoadState=loaded\\n" ;; esac');
+    await standIn(host, 'chronyc', 'echo "Leap status     : Normal"');
+    await host.sh(`mkdir -p /etc/chrony/sources.d; cd /etc/chrony; echo 'makestep 1 3' >chrony.conf
+      printf 'pool 1.ntp.test iburst nts prefer\nserver plain.test\n' >sources.d/pools.sources`);
+    await fix(host, 'time-sync-off', { host: { timeSync: { synchronized: false } } });
+    expect(await host.sh("grep '^[^#]' /etc/chrony/sources.d/*")).toBe('server plain.test\n');
+  });
+
   test("the proxy's exclusions grow, as text, and keep the operator's", async () => {
     const host = await sandbox();
     await host.sh("printf 'https_proxy=http://p\\nexport no_proxy=corp.test\\n' >/etc/environment");

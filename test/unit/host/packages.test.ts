@@ -58,6 +58,15 @@ describe.runIf(canSandbox())('with stand-ins for yum, dnf and rpm', () => {
     expect(await calls()).toBe('install conntrack-tools nfs-utils htop \n');
   });
 
+  test.each([
+    ['yum', true],
+    ['dnf', false],
+  ] as const)('%s is told to tolerate no missing name, a setting that dnf5 refuses: %s', async (manager, isTold) => {
+    const { host, system } = await hostWith(manager, 'echo "$*" >/run/words');
+    await installPackages(host, system, ['socat'], undefined);
+    expect((await host.shell.sh('cat /run/words')).includes('skip_missing_names_on_install')).toBe(isTold);
+  });
+
   test('a lock is waited out, and shown meanwhile', async () => {
     const { host, system, said, calls } = await hostWith('yum', `[ "$(wc -l </run/calls)" -gt 1 ] || { ${locked}; }`);
     await installPackages(host, system, ['socat'], undefined);

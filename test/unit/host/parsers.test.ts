@@ -216,3 +216,12 @@ test.each([
 ])('the image %s', (image, registry, full, short) => {
   expect(imageName(image)).toEqual({ registry, full, short });
 });
+
+test.each([
+  ['C0000201 (192.0.2.1)', 'allow', { synchronized: true }],
+  ['7F7F0101 ()', '', { synchronized: false }],
+  ['7F7F0101 ()', 'allow', { synchronized: false, servesOwnClock: true }],
+])('chrony that follows %s, with "%s", is %j', (reference, serves, expected) => {
+  const output = `@@ daemon\nchrony\n@@ status\nReference ID    : ${reference}\nLeap status     : Normal\n@@ serves\n${serves}\n`;
+  expect(timeSyncSection.parse(output)).toEqual({ daemon: 'chrony', sources: [], ...expected });
+});

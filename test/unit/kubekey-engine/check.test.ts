@@ -100,7 +100,10 @@ describe('check', () => {
     ['3.1.12', 3, '{internalLoadbalancer: haproxy, address: 192.0.2.9}', true],
   ])('foresees whether kk %s with %i masters quits over %s', async (version, count, endpoint, quits) => {
     const masters = ['host-a', 'host-b', 'host-c'].slice(0, count);
-    const place = world({ version, config: configText({ masters, more: `  controlPlaneEndpoint: ${endpoint}\n` }) });
+    const place = world({
+      version,
+      config: configText({ masters, etcd: ['host-a'], more: `  controlPlaneEndpoint: ${endpoint}\n` }),
+    });
     for (const name of masters) place.machine(name).inspection += 'haproxy=haproxy:2.3';
     expect((await check(place)).ids).toEqual(quits ? ['error kk-refuses-config'] : []);
   });

@@ -227,7 +227,9 @@ describe('the existing nodes', () => {
       const note = `# visited: host-a host-b\n${hostsFile([name], '127.0.0.1')}`;
       Object.assign(place.machine(name), { note, hosts: hostsFile([name], '192.0.2.11') });
     }
-    await (await place.engine({ isolate: true })).finish([joiner()]);
+    const engine = await place.engine({ isolate: true });
+    await engine.restore([joiner()]);
+    await engine.finish(joiner());
     expect(addressesOf(place.machine('host-b').hosts, endpoint)).toEqual(['127.0.0.1']);
     expect(place.labelled).toEqual({ 'host-d': { 'node-role.kubernetes.io/worker': '' } });
   });
@@ -263,7 +265,7 @@ describe('the existing nodes', () => {
   it('are left alone by --isolate, yet stay in the hosts block', async () => {
     const place = world({ runs: [good] });
     const { engine } = await join(place, { isolate: true });
-    await engine.finish([joiner()]);
+    await engine.finish(joiner());
     expect(place.call().names).toEqual(['host-a', 'host-d']);
     expect(place.machine('host-b').calls).toEqual([]);
     for (const { hosts, hostsBeforeKk } of ['host-a', 'host-d'].map(place.machine)) {
@@ -280,8 +282,8 @@ it('says so when a node is left without its balancer', async () => {
   const place = world({ config });
   Object.assign(place.machine('host-d'), { hosts: hostsFile(['host-d'], '192.0.2.11'), refuses: ['127.0.0.1'] });
   const engine = await place.engine();
-  expect(await engine.finish([joiner()])).toMatchObject([{ id: 'kk-unfinished' }]);
+  expect(await engine.finish(joiner())).toMatchObject([{ id: 'kk-unfinished' }]);
   place.machine('host-d').refuses = [];
-  expect(await engine.finish([joiner()])).toEqual([]);
+  expect(await engine.finish(joiner())).toEqual([]);
   expect(addressesOf(place.machine('host-d').hosts, endpoint)).toEqual(['127.0.0.1']);
 });

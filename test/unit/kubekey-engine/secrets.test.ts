@@ -89,7 +89,7 @@ describe('the admin kubeconfig on a new worker', () => {
     ['3.0.7', true],
     ['3.0.8', false],
   ])('is looked for after kk %s: %s', async (version, isCopied) => {
-    for (const afterKk of [(engine) => engine.finish([joiner()]), (engine) => engine.join([joiner()], () => {})]) {
+    for (const afterKk of [(engine) => engine.finish(joiner()), (engine) => engine.join([joiner()], () => {})]) {
       const place = world({ version, runs: ['joins host-d; exit 1'] });
       await afterKk(await place.engine());
       expect(place.machine('host-d').searchedForCredentials).toEqual(isCopied ? ['homes', 'root'] : undefined);

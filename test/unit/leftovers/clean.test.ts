@@ -91,6 +91,34 @@ describe.runIf(canSandbox('ip'))('clean', () => {
     expect(await everything()).toBe(before);
   });
 
+  it('sees that a folder is empty', async () => {
+    expect(await plan(await hostWith('mkdir -p /var/lib/calico'))).toEqual([]);
+    expect(await plan(await hostWith(files('/var/lib/calico/.hidden')))).toHaveLength(1);
+  });
+
+  it("unmounts a subPath of a ConfigMap, which is on the kubelet's own disk", async () => {
+    const [source, target] = ['volumes/kubernetes.io~configmap/ca/ca.crt', 'volume-subpaths/ca/node/1'].map(
+      (path) => `/var/lib/kubelet/pods/p/${path}`,
+    );
+    const host = await hostWith(`${oldKubelet}\n${files(source, target)}; mount --bind ${source} ${target}`);
+    // This folder is a tmpfs only in the sandbox.
+    await standIn(
+      host,
+      'awk',
+      `for last; do :; done; [ "$last" = /proc/self/mountinfo ] || exec /usr/bin/awk "$@"; sed 's/ - tmpfs var / - ext4 disk /' "$last" | /usr/bin/awk "$1"`,
+    );
+    await clean(host, [{ kind: 'mount', path: target }, ...(await plan(host))], 'r');
+    expect(await host.sh('cat /proc/self/mountinfo; ls /var/lib/kubelet || true')).not.toContain('pods');
+  });
+
+  it('removes a set that ipset cannot save', async () => {
+    const host = await sandbox();
+    await standIn(host, 'ipset', 'case $1 in save) exit 1 ;; list) cat /run/sets ;; destroy) : >/run/sets ;; esac');
+    await host.sh('echo cali40all-hosts-net >/run/sets');
+    await clean(host, [{ kind: 'ipset', name: 'cali40all-hosts-net' }], 'r');
+    expect(await host.sh('cat /run/sets')).toBe('');
+  });
+
   it('finishes, with nothing lost, however often it is killed', async () => {
     const host = await hostWith(`${oldKubelet}\n${files('/run/flannel/subnet.env')}; ip link add cni0 type bridge`);
     // Once when a file has reached the backup, and then each time that one has left its place.

@@ -36,7 +36,7 @@ describe.runIf(canSandbox('ip'))('a network that runs without Kubernetes', () =>
   it("keeps the links of an Open vSwitch in a container, beside Kube-OVN's leftovers", async () => {
     const host = await sandbox();
     await host.sh(
-      `${bridge('br-int')}; mkdir /var/log/kube-ovn; ${idle('ovs-vswitchd')}\nsleep 0.2; rm /run/bin/ovs-vswitchd`,
+      `${bridge('br-int')}; mkdir /var/log/kube-ovn; : >/var/log/kube-ovn/log; ${idle('ovs-vswitchd')}\nsleep 0.2; rm /run/bin/ovs-vswitchd`,
     );
     expect((await judge(host)).problems[0].action.items).toEqual(['/var/log/kube-ovn']);
   });

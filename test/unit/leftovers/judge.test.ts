@@ -48,6 +48,33 @@ describe('what is found', () => {
     expect(items(facts)).toHaveLength(1);
   });
 
+  it('takes an empty folder, which kk makes on every host, for nothing', () => {
+    expect(ids({ leftovers: { paths: [{ ...paths('/var/lib/calico')[0], isEmpty: true }] } })).toEqual([]);
+  });
+
+  it.each([
+    ['error', 'log-shipper'],
+    ['warning', 'kube-multus-ds'],
+  ])("gives an %s for Multus's file where the cluster runs %s", (severity, name) => {
+    const cluster = clusterSnapshot({ daemonSets: [{ ...clusterSnapshot().daemonSets[0], name }] });
+    const cniConfigs = [{ file: '00-multus.conf', network: null, plugins: ['multus'] }];
+    expect(judge({ cniConfigs }, 'fresh', cluster).problems).toMatchObject([{ id: 'stale-cni-conf', severity }]);
+  });
+
+  it('says that it cannot know what an unknown CNI leaves', () => {
+    const cluster = clusterSnapshot({ cni: { ...clusterSnapshot().cni, name: 'unknown' } });
+    expect(judge({}, 'fresh', cluster).skipped).toMatchObject([{ id: 'stale-bridge' }]);
+  });
+
+  it.each([
+    [`${pod}/volumes/kubernetes.io~configmap/ca/bundle.crt`, false],
+    [`${pod}/volumes/kubernetes.io~csi/data/mount/db`, true],
+    ['/db', true],
+  ])('a subPath of %s blocks the cleaning: %s', (root, blocks) => {
+    const mounts = [{ ...mount(`${pod}/volume-subpaths/v/app/1`, 'ext4'), root }];
+    expect(ids({ mounts, membership: joined(404) }).includes('live-volume-mounts')).toBe(blocks);
+  });
+
   it('gives each finding its own part of one action', () => {
     const { problems } = judge({ ...network([bridge]), ...config('10-flannel.conflist', 'flannel') });
     expect(problems).toHaveLength(2);

@@ -55,6 +55,7 @@ async function network({ names = ['host-d'], transports = [vxlan], bare = [], cn
 }
 
 const clear = { problems: [], skipped: [] };
+const noTunnel = { id: 'overlay-blocked', reason: expect.stringContaining('with no tunnel') };
 const only = (id, severity, summary) => ({
   problems: [{ id, severity, summary: expect.stringContaining(summary) }],
   skipped: [],
@@ -114,9 +115,9 @@ describe.runIf(canSandbox('ip', 'nft', 'socat', 'bash'))('testReachability', () 
   it('needs only one direction for BGP', async () => {
     const { filter, test } = await network({ transports: [bgp] });
     await filter('host-d', 'tcp dport 179 reject');
-    expect(await test()).toMatchObject(only('overlay-blocked', 'warning', 'BGP (TCP 179)'));
+    expect(await test()).toMatchObject({ ...only('overlay-blocked', 'warning', 'BGP (TCP 179)'), skipped: [noTunnel] });
     await filter('host-a', 'tcp dport 179 reject');
-    expect(await test()).toMatchObject(only('overlay-blocked', 'error', 'BGP (TCP 179)'));
+    expect(await test()).toMatchObject({ ...only('overlay-blocked', 'error', 'BGP (TCP 179)'), skipped: [noTunnel] });
   });
 
   it.each(['drop', 'reject', 'reject with tcp reset'])(
@@ -180,7 +181,21 @@ COMMIT`;
   it('leaves out a cross-subnet tunnel within a subnet', async () => {
     const { filter, test } = await network({ transports: [{ ...vxlan, acrossSubnetsOnly: true }] });
     await filter('host-d', 'udp dport 8472 drop');
+    expect(await test()).toEqual({ problems: [], skipped: [noTunnel] });
+  });
+
+  it('says that pod traffic with no tunnel was not tested', async () => {
+    expect(await (await network({ transports: [bgp] })).test()).toEqual({ problems: [], skipped: [noTunnel] });
+  });
+
+  it("tries the CNI's own servers", async () => {
+    const { box, session, filter, test } = await network();
+    await box.sh(`ip netns exec host-a socat TCP-LISTEN:5473,fork PIPE >/dev/null 2>&1 &
+      until ip netns exec host-a grep -q :1561 /proc/net/tcp; do sleep 0.05; done`);
+    session.cluster.cni.servers = [{ title: 'Typha', port: 5473, addresses: ['192.0.2.11'] }];
     expect(await test()).toEqual(clear);
+    await filter('host-a', 'tcp dport 5473 reject');
+    expect(await test()).toMatchObject(only('cni-server-unreachable', 'error', 'Typha at 192.0.2.11:5473'));
   });
 
   it('asks a shared peer no more often for many hosts than for one', async () => {
@@ -201,17 +216,38 @@ COMMIT`;
     ]);
   });
 
-  it("takes Calico's own drop of a stranger's tunnel packets for their arrival", async () => {
-    const { box, filter, test } = await network({ transports: [ipip], cni: 'calico' });
-    await filter('host-a', 'ip protocol 4 counter drop');
-    // A stand-in that prints the real counter the way iptables lists Calico's rule.
-    await box.sh(`cat >/run/bin/iptables-nft <<'END'
+  describe("at a Calico node, which turns away strangers' tunnel packets", () => {
+    /** A stand-in prints the real counter the way iptables lists Calico's rule. */
+    async function calicoNetwork(verb = 'Drop') {
+      const made = await network({ transports: [ipip], cni: 'calico' });
+      await made.filter('host-a', 'ip protocol 4 counter drop');
+      await made.box.sh(`cat >/run/bin/iptables-nft <<'END'
 #!/bin/sh
-nft list table ip t | sed -n 's/.*counter packets \\([0-9]*\\).*/-A cali-INPUT -p ipencap -m comment --comment "Drop IPIP packets from non-Calico hosts" -c \\1 0 -j DROP/p'
+nft list table ip t | sed -n 's/.*counter packets \\([0-9]*\\).*/-A cali-INPUT -p ipencap -m comment --comment "${verb} IPIP packets from non-Calico hosts" -c \\1 0 -j ${verb.toUpperCase()}/p'
 END
-      chmod +x /run/bin/iptables-nft`);
-    expect(await test()).toEqual(clear);
-    await box.sh('ip netns exec host-a nft insert rule ip t c ip protocol 4 drop');
-    expect(await test()).toMatchObject(only('overlay-blocked', 'error', 'from host-d to host-a'));
+        chmod +x /run/bin/iptables-nft`);
+      const first = (rule) => made.box.sh(`ip netns exec host-a nft insert rule ip t c ip protocol 4 ${rule}`);
+      return { ...made, first };
+    }
+
+    it.each(['Drop', 'Reject'])('its rule to %s them shows their arrival', async (verb) => {
+      const { first, test } = await calicoNetwork(verb);
+      expect(await test()).toEqual(clear);
+      await first('drop');
+      expect(await test()).toMatchObject(only('overlay-blocked', 'error', 'from host-d to host-a'));
+    });
+
+    it("a sender that a dead Node's address lets in is heard", async () => {
+      const { first, test } = await calicoNetwork();
+      await first('accept');
+      expect(await test()).toEqual(clear);
+    });
+
+    it("the path is untested if the node's tools do not show that rule", async () => {
+      const { box, test } = await calicoNetwork();
+      await box.sh('echo "exit 1" >/run/bin/iptables-nft');
+      const skipped = [{ id: 'overlay-blocked', reason: expect.stringContaining('do not show') }];
+      expect(await test()).toEqual({ problems: [], skipped });
+    });
   });
 });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { apiTargets } from '../../../src/reachability/api.js';
+import { apiTargets } from '../../../src/reachability/servers.js';
 import { choosePeers } from '../../../src/reachability/peers.js';
 import { candidate, clusterNode, clusterSnapshot, hostFacts } from '../../support/facts.js';
 

@@ -14,6 +14,7 @@ export const clusterCases: Cases = {
     ['one range for one host', 'quiet', { cni: free(1), others: [candidate('host-e', {}, { state: 'member' })] }],
     ['its placeholder holds one', 'quiet', { cni: free(0), cluster: placeholder }],
     ["a placeholder holds none of Calico's", 'error', { cni: { ...free(0), ipam: 'pool' }, cluster: placeholder }],
+    ['Calico lends addresses', 'warning', { cni: { ...free(0), ipam: 'pool', borrowsAddresses: true } }],
     ['no ranges per node', 'quiet', { cni: free(null) }],
     ['not counted', 'skipped', { cni: { freeBlocks: { unknown: 'forbidden' } } }],
   ],

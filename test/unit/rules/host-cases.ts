@@ -51,11 +51,35 @@ const apiInHosts = { hostsFile: [{ address: '192.0.2.11', names: ['lb.kubesphere
 const cloudInit = { managers: { cloudInitHosts: '/etc/cloud/cloud.cfg' } };
 const networkManager = { units: { NetworkManager: runningUnit } };
 const kubelet = clusterSnapshot().kubelet;
+const kernel = (release) => ({ system: { kernel: release } });
+const onV1 = { host: { system: { cgroupVersion: 1 as const } }, peer: { system: { cgroupVersion: 1 as const } } };
+const allowsV1 = { version: 'v1.35.0', kubelet: { ...kubelet, failCgroupV1: false } };
+const ownClock = { timeSync: { synchronized: false, servesOwnClock: true as const } };
+const typha = { title: 'Typha', port: 5473, addresses: ['192.0.2.12'], roams: true };
+const nodesOnly = rules('-A INPUT -s 192.0.2.0/24 -j ACCEPT', '-A INPUT -j DROP');
+const withCache = (backend) => ({
+  firewall: {
+    rulesets: [
+      { ...filterTable([], backend), text: '*raw\n-A OUTPUT -d 169.254.25.10/32 -p udp -j NOTRACK\nCOMMIT\n' },
+    ],
+  },
+});
+const onDocker = (version, own, peers) => ({
+  nodes: { runtime: { name: 'docker', version } },
+  host: { runtime: { docker: docker({ version, ...own }) } },
+  peer: { runtime: { docker: docker({ version, ...peers }) } },
+});
+const fullContainerdDisk = (imageStore) => {
+  const { host, peer, nodes } = onDocker('29.0.1', { imageStore }, {});
+  const [roomy, full] = [disk(80, 100).disks[0], disk(1, 100, { path: '/var/lib/containerd', mount: '/var' }).disks[0]];
+  return { nodes, host: { ...host, disks: [roomy, roomy, full] }, peer: { ...peer, disks: [roomy, roomy, roomy] } };
+};
 
 // prettier-ignore
 export const hostCases: Cases = {
   'missing-packages': [
     ['no socat', 'error+fix', { host: { commands: commandsWithout('socat') } }],
+    ['no tar for kk', 'error+fix', { host: { commands: commandsWithout('tar') } }],
     ['only chrony missing', 'warning+fix', { host: { commands: commandsWithout('chronyd'), ...noSync } }],
     ['ntpd keeps time', 'quiet', { host: { commands: commandsWithout('chronyd'), timeSync: { daemon: 'ntpd' } } }],
     ['kk will configure chrony', 'error+fix', { host: { commands: commandsWithout('chronyd'), timeSync: { daemon: 'ntpd' } }, config: configOf({ timezone: 'UTC' }) }],
@@ -77,6 +101,7 @@ export const hostCases: Cases = {
     ['only the bastion is wrong', 'quiet', { host: { clock: { offsetMs: 9e5 } }, controlPlane: { clock: { offsetMs: 9e5 } } }],
     ['too coarse to tell', 'skipped', { host: { clock: { offsetMs: 1500, errorMs: 900 } } }],
     ['no peer has a source that works', 'error', { host: { clock: { offsetMs: -5000 }, ...noSync }, peer: noSync, controlPlane: noSync }],
+    ['the control plane serves its own clock', 'error+fix', { host: { clock: { offsetMs: -5000 }, ...noSync }, peer: noSync, controlPlane: ownClock }],
     ['the control plane is adrift', 'error', { controlPlane: { clock: { offsetMs: 9e5 }, ...noSync } }],
   ],
   'runtime-missing': [
@@ -115,6 +140,8 @@ export const hostCases: Cases = {
     ['CRI off', 'error+fix', { host: runtime({ criEnabled: false }) }],
     ['another sandbox image', 'warning+fix', { host: runtime({ sandboxImage: 'registry.k8s.io/pause:3.6' }) }],
     ['the same image, spelled in full', 'quiet', { host: runtime({ sandboxImage: 'docker.io/kubesphere/pause:3.10' }) }],
+    ["Docker 29 without the peers' oldest API", 'error+fix', onDocker('29.0.1', {}, { minApiVersion: '1.24' })],
+    ['Docker 29 with it', 'quiet', onDocker('29.0.1', { minApiVersion: '1.24' }, { minApiVersion: '1.24' })],
     ["without the peers' mirror", 'warning+fix', { peer: runtime({ mirrors: ['https://mirror.test'] }) }],
   ],
   'runtime-stopped': [
@@ -170,7 +197,12 @@ export const hostCases: Cases = {
   ],
   'kernel-too-old': [
     ['3.10 under 1.32', 'error', { host: oldKernel, cluster: { version: 'v1.32.0' } }],
-    ['like the peers', 'warning', { host: oldKernel, nodes: oldKernel.system, cluster: { version: 'v1.32.0' } }],
+    ['kubeadm refuses it even beside its like', 'error', { host: oldKernel, nodes: oldKernel.system, cluster: { version: 'v1.32.0' } }],
+    ['the direct engine waives that', 'warning', { host: oldKernel, cluster: { version: 'v1.32.0' }, engine }],
+    ['3.10 under 1.34', 'warning', { host: oldKernel, cluster: { version: 'v1.34.0' } }],
+    ['5.4 under Cilium 1.19', 'error', { host: kernel('5.4.0-216-generic'), cni: { name: 'cilium', version: '1.19.1' } }],
+    ['that, like the peers', 'warning', { host: kernel('5.4.0'), nodes: { kernel: '5.4.0' }, cni: { name: 'cilium', version: '1.19.1' } }],
+    ['5.4 under Cilium 1.17', 'quiet', { host: kernel('5.4.0-216-generic'), cni: { name: 'cilium', version: '1.17.4' } }],
     ['3.10 under 1.31', 'quiet', { host: oldKernel }],
   ],
   'kernel-kmem-leak': [
@@ -185,6 +217,9 @@ export const hostCases: Cases = {
   'cgroup-version': [
     ['v2 under Docker 19', 'error', { peer: { system: { cgroupVersion: 1 } }, nodes: { runtime: { name: 'docker', version: '19.3.8' } } }],
     ['v1 under 1.35', 'error', { host: { system: { cgroupVersion: 1 } }, cluster: { version: 'v1.35.0' } }],
+    ['the kubelet allows it, and kubeadm does not', 'error', { ...onV1, cluster: allowsV1 }],
+    ['the direct engine waives that', 'quiet', { ...onV1, cluster: allowsV1, engine }],
+    ['failCgroupV1 before 1.35', 'error', { host: onV1.host, cluster: { kubelet: { ...kubelet, failCgroupV1: true } } }],
     ['merely different', 'info', { host: { system: { cgroupVersion: 1 } } }],
     ['like the peers', 'quiet', { host: { system: { cgroupVersion: 1 } }, peer: { system: { cgroupVersion: 1 } } }],
   ],
@@ -198,6 +233,8 @@ export const hostCases: Cases = {
   ],
   'ipset-incompatible': [
     ['first new kernel', 'warning', { cni: { name: 'calico', version: '3.16.3' }, nodes: oldKernel.system }],
+    ['Calico 3.26 and IPVS on 6.8', 'error', { host: kernel('6.8.0'), cni: { name: 'calico', version: '3.26.1' }, cluster: { proxyMode: 'ipvs' } }],
+    ['Calico 3.27.4 and IPVS on 6.8', 'quiet', { host: kernel('6.8.0'), cni: { name: 'calico', version: '3.27.4' }, cluster: { proxyMode: 'ipvs' } }],
     ['new Calico', 'quiet', { cni: { name: 'calico', version: '3.26.1' }, nodes: oldKernel.system }],
   ],
   'cpu-low': [
@@ -215,6 +252,8 @@ export const hostCases: Cases = {
     ['under an absolute limit', 'error', { host: disk(19, 100), cluster: { kubelet: { ...kubelet, evictionHard: { 'nodefs.available': '20Gi' } } } }],
     ['no inodes', 'error', { host: disk(50, 100, { totalInodes: 1e6, freeInodes: 4e4 }) }],
     ['small', 'warning', { host: disk(2, 8) }],
+    ["Docker's images are with containerd's", 'error', fullContainerdDisk('containerd')],
+    ["Docker's images are in its own folder", 'quiet', fullContainerdDisk('own')],
   ],
   'hostname-invalid': [
     ["the host's own", 'info', { host: { system: { hostname: 'VM_0_14' } } }],
@@ -247,6 +286,9 @@ export const hostCases: Cases = {
   'port-in-use': [
     ["the kubelet's", 'error', { host: listening('tcp', '*', 10250, 'nginx') }],
     ["Calico's health port", 'error', { host: listening('tcp', '*', 9099, 'nginx'), cni: { name: 'calico' } }],
+    ["the DNS cache's metrics", 'error', { host: listening('tcp', '*', 9253, 'nginx') }],
+    ["Typha's", 'error', { host: listening('tcp', '*', 5473, 'nginx'), cni: { servers: [typha] } }],
+    ['that, where there is no Typha', 'quiet', { host: listening('tcp', '*', 5473, 'nginx') }],
     ['by an old Felix', 'quiet', { host: listening('tcp', '*', 9099, 'calico-felix'), cni: { name: 'calico' } }],
     ['by an old kubelet', 'quiet', { host: listening('tcp', '*', 10250, 'kubelet') }],
     ['dnsmasq on every address', 'error', { host: listening('udp', '*', 53, 'dnsmasq') }],
@@ -278,7 +320,10 @@ export const hostCases: Cases = {
   'host-firewall': [
     ["the operator's rules", 'error', { host: rejectAll }],
     ['like the peers', 'warning', { host: rejectAll, peer: rejectAll }],
-    ["the nodes' range let in", 'quiet', { host: rules('-A INPUT -s 192.0.2.0/24 -j ACCEPT', '-A INPUT -j DROP') }],
+    ['only nodes let in, where the DNS cache lets its own queries in', 'quiet', { host: nodesOnly, peer: withCache('legacy') }],
+    ['only nodes let in, where it does so in the other backend', 'error', { host: nodesOnly, peer: withCache('nft') }],
+    ['only nodes let in, under IPVS', 'error', { host: nodesOnly, peer: withCache('legacy'), cluster: { proxyMode: 'ipvs' } }],
+    ['pods let in too', 'quiet', { host: rules('-A INPUT -s 192.0.2.0/24 -j ACCEPT', '-A INPUT -s 10.233.64.0/18 -j ACCEPT', '-A INPUT -j DROP'), cluster: { proxyMode: 'ipvs' } }],
     ['a set that may let them in', 'warning', { host: rules('-A INPUT -m set --match-set nodes src -j ACCEPT', '-A INPUT -j DROP') }],
     ['firewalld under kk', 'info', { host: firewalld }],
     ['rules that go when firewalld stops', 'info', { host: { ...rejectAll, units: firewalld.units } }],

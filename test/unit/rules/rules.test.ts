@@ -130,5 +130,7 @@ test("time follows the peers' servers, by address where only they know the name,
     return (problems[0].action?.step as any).args;
   };
   expect(argsOf({})).toEqual(['ntpd', '20', 'server 192.0.2.11', 'pool pool.test']);
+  const ownClock = { timeSync: { synchronized: false, servesOwnClock: true } };
+  expect(argsOf({ peer: ownClock, controlPlane: ownClock })).toEqual(['ntpd', '20', 'server 192.0.2.11']);
   expect(argsOf({ playbook: { pin: { timeServers: ['time.test'] } } })).toEqual(['ntpd', '20', 'server time.test']);
 });

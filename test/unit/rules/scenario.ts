@@ -27,6 +27,7 @@ export const directEngine: Partial<EngineTraits> = {
   disablesSelinux: false,
   preparesOs: false,
   usesConfig: false,
+  verifiesSystem: false,
   iptablesBackend: undefined,
   installsRuntime: undefined,
   adaptsCgroupDriver: false,

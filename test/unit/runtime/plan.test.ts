@@ -2,10 +2,12 @@
 import { parse } from 'smol-toml';
 import { describe, expect, test } from 'vitest';
 import { chooseFiles, versionPattern } from '../../../src/host/runtime/from-packages.js';
-import { programCopies } from '../../../src/host/runtime/layout.js';
+import { programCopies, readLayout } from '../../../src/host/runtime/layout.js';
 import { registryTrust, settingsFiles } from '../../../src/host/runtime/settings.js';
 import { proxyDropIn, unitFiles } from '../../../src/host/runtime/units.js';
 import { containerd, docker } from '../../support/facts.js';
+import { put, standIn } from '../../support/host-scripts.js';
+import { canSandbox, sandbox } from '../../support/sandbox.js';
 
 const layout = ({ files = {}, programs = [] as string[], units = {}, dockerdFlags = '' } = {}) => ({
   machine: 'node',
@@ -41,6 +43,26 @@ describe("Docker's settings", () => {
       ...shared,
       'data-root': '/data',
       bip: '10.9.0.1/24',
+    });
+  });
+
+  test.each([
+    ['29.0.1', 'own', { 'min-api-version': '1.24', features: { 'containerd-snapshotter': false } }],
+    ['29.0.1', 'containerd', { 'min-api-version': '1.24' }],
+    ['28.5.2', 'own', {}],
+  ] as const)('a new Docker %s beside a store of %s gets %j', (version, peersStore, expected) => {
+    const peer = layout({ files: daemonJson({ 'min-api-version': '1.24' }) });
+    const wanted = {
+      name: 'docker',
+      cgroupDriver: 'systemd',
+      sandboxImage: null,
+      isNew: true,
+      version,
+      peersStore,
+    } as const;
+    expect(JSON.parse(textOf(settingsFiles(layout(), peer, wanted)[0]))).toEqual({
+      ...expected,
+      'exec-opts': shared['exec-opts'],
     });
   });
 
@@ -119,6 +141,22 @@ describe("containerd's settings", () => {
     const own = `version = 2\n[plugins."${cri}"]\ncni.bin_dir = "/usr/lib/cni"\nregistry.config_path = "/etc/x"\nmax_concurrent_downloads = 9`;
     const { cni, registry, max_concurrent_downloads } = settle(toml(own)).plugins[cri];
     expect([cni.bin_dir, registry.config_path, max_concurrent_downloads]).toEqual([undefined, undefined, 9]);
+  });
+
+  const images = 'io.containerd.cri.v1.images';
+  const mirror = `[plugins."${images}".registry.mirrors."docker.io"]\nendpoint = ["https://mirror.test"]`;
+
+  test.runIf(canSandbox())('include what the reference imports', async () => {
+    const peer = await sandbox();
+    await put(peer, { '/etc/containerd/config.toml': 'version = 3', '/etc/containerd/conf.d/site.toml': mirror });
+    await standIn(peer, 'containerd', `echo "imports = ['/etc/containerd/conf.d/*.toml', 'absent.toml']"`);
+    const { registry } = settle(layout(), (await readLayout(peer)) as any).plugins[images];
+    expect(registry.mirrors['docker.io'].endpoint).toEqual(['https://mirror.test']);
+  });
+
+  test('keep an empty config_path, without which containerd 2.2.0 refuses mirrors', () => {
+    const peer = toml(`version = 3\n[plugins."${images}".registry]\nconfig_path = ""\n${mirror}`);
+    expect(settle(layout(), peer).plugins[images].registry.config_path).toBe('');
   });
 
   test('follows the layout of containerd 2', () => {

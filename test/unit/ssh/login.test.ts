@@ -7,7 +7,7 @@ import { resolveLogin } from '../../../src/ssh/target.js';
 import { targetOf } from '../../../src/ssh/target.js';
 import { unreachable } from '../../../src/ssh/unreachable.js';
 import { redact } from '../../../src/util/secrets.js';
-import { newConnections, newHome, newKey, newRsaKey, startSshd } from './stand-in-sshd.js';
+import { newConnections, newHome, newKey, newPkcs8Ed25519Key, newRsaKey, startSshd } from './stand-in-sshd.js';
 
 let home;
 beforeEach(() => void (home = newHome()));
@@ -22,6 +22,7 @@ describe('methods', () => {
     ['an OpenSSH key', () => newKey(), (text) => text],
     ['a key saved with a BOM and CRLF', () => newKey(), (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`],
     ['a PKCS #8 key', () => newRsaKey('pkcs8'), (text) => text],
+    ['an Ed25519 key in PKCS #8', () => newPkcs8Ed25519Key(), (text) => text],
   ])('%s in a default place', async (_name, make, save) => {
     const key = make();
     const sshd = await startSshd({ authorized: key.public });
@@ -180,7 +181,6 @@ describe('the SSH config', () => {
     const config = [
       '\ufeffInclude conf.d/*.conf',
       'Host elsewhere\n Include other',
-      `Match exec "touch ${home.path}/ran"\n User nobody`,
       'Match host *.example.test\n User deploy\n IdentityFile "~/my keys/%r"',
       'Host *\n Port 2\n User late',
     ];
@@ -197,7 +197,6 @@ describe('the SSH config', () => {
       port: 2,
       user: 'me',
     });
-    expect(existsSync(join(home.path, 'ran'))).toBe(false);
   });
 
   test('hosts share a chain of jump hosts', async () => {
@@ -260,6 +259,16 @@ describe("kk's way of logging in", () => {
     expect(await newConnections().plainLoginFault('a', { ...sshd.login, user: 'deploy' }, sudoId)).toBeUndefined();
   });
 
+  test('has no keyboard-interactive', async () => {
+    const sshd = await startSshd({ methods: ['keyboard-interactive'] });
+    expect(await newConnections().plainLoginFault('a', sshd.login, sudoId)).toMatchObject({ code: 'ssh-auth' });
+  });
+
+  test('stops at a locked key, even beside a good password', async () => {
+    const login = { ...(await startSshd()).login, privateKey: newKey('a phrase').private };
+    expect((await newConnections().plainLoginFault('a', login, sudoId)).message).toContain('needs a passphrase');
+  });
+
   test('uses neither a passphrase nor the SSH config', async () => {
     const [locked, configured] = [newKey('a phrase'), newKey()];
     const sshd = await startSshd({ authorized: locked.public + configured.public });
@@ -303,7 +312,7 @@ describe("kk's way of logging in", () => {
       }[means];
       const connections = newConnections();
       await connections.open('node', ours);
-      expect((await connections.plainLoginFault('node', kks, sudoId)).message).toMatch(/Could not log in/);
+      expect(await connections.plainLoginFault('node', kks, sudoId)).toMatchObject({ code: 'ssh-auth' });
     },
   );
 

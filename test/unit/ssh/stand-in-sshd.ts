@@ -26,6 +26,15 @@ export function newRsaKey(type: 'pkcs1' | 'pkcs8' = 'pkcs1') {
   };
 }
 
+export function newPkcs8Ed25519Key() {
+  const { privateKey, publicKey } = generateKeyPairSync('ed25519');
+  const point = Buffer.from(publicKey.export({ format: 'jwk' }).x, 'base64url');
+  return {
+    private: privateKey.export({ type: 'pkcs8', format: 'pem' }).toString(),
+    public: `ssh-ed25519 ${Buffer.concat([Buffer.from('\0\0\0\x0bssh-ed25519\0\0\0\x20'), point]).toString('base64')}`,
+  };
+}
+
 /** An empty home folder, in force for one test. */
 export function newHome() {
   const path = mkdtempSync(join(tmpdir(), 'nodejoin-ssh-'));

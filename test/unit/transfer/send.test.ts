@@ -32,6 +32,14 @@ describe.runIf(process.platform === 'linux')('sending files', () => {
     expect([statSync(arrived[0]).ino, readFileSync(arrived[2])]).toEqual([ino, contents['-节点']]);
   });
 
+  test('a file that comes in small pieces arrives whole', async () => {
+    const bytes = randomBytes(300_000);
+    const run = (script, options) =>
+      shell.run('dd bs=1000 status=none | sh -c "$FED" sh "$@"', { ...options, env: { ...options?.env, FED: script } });
+    const [arrived] = await uploadFiles({ name: 'host', run }, [home.write('from/file', bytes)], at('to'));
+    expect(readFileSync(arrived).equals(bytes)).toBe(true);
+  });
+
   test.each(['source', 'host'])(
     'losing the %s leaves no half-written file, and the next run finishes',
     async (side) => {

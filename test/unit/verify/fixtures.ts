@@ -25,7 +25,13 @@ export const flannel = clusterSnapshot({ dns, daemonSets: [daemonSet('kube-flann
 export const calicoIpip = clusterSnapshot({
   dns,
   proxyMode: 'ipvs',
-  cni: { ...pooled, name: 'calico', overhead: 20, transports: [{ kind: 'ipip', protocol: 'ip', number: 4 }, bgp] },
+  cni: {
+    ...pooled,
+    name: 'calico',
+    routesByBgp: true,
+    overhead: 20,
+    transports: [{ kind: 'ipip', protocol: 'ip', number: 4 }, bgp],
+  },
   daemonSets: [daemonSet('calico-node', 'cni'), proxy, cache],
 });
 

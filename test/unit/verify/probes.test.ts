@@ -9,7 +9,7 @@ import { probeMesh } from '../../../src/verify/probes/mesh.js';
 import { judgeAddress, podRangesOf } from '../../../src/verify/probes/node.js';
 import { playbookProbes } from '../../../src/verify/probes/playbook.js';
 import { parseResolver, searchOrder } from '../../../src/verify/wire/dns.js';
-import { clusterNode, playbook } from '../../support/facts.js';
+import { clusterNode, clusterSnapshot, playbook } from '../../support/facts.js';
 import { calicoIpip, cilium, flannel, pod } from './fixtures.js';
 
 const silence = { ending: 'timeout', note: 'no answer', bytes: Buffer.alloc(0) };
@@ -224,4 +224,11 @@ describe('what is asked of a node', () => {
     const containers = ['nginx', 'r.example:5000/a/b:1', 'x.y,fork/z'].map((image) => ({ name: 'c', image }));
     expect(registriesOf([{ spec: { containers } }])).toEqual(['docker.io', 'r.example:5000']);
   });
+});
+
+it("an unknown CNI's pod addresses are judged by the cluster's ranges only while peers' pods keep to them", () => {
+  const cluster = clusterSnapshot({ cni: { ...clusterSnapshot().cni, name: 'unknown', ipam: 'pool', pools: [] } });
+  const judged = (peers) =>
+    judgeAddress(podRangesOf(cluster, clusterNode('host-d') as any, peers), ['100.64.0.9'], peers);
+  expect([judged(['100.64.0.7']), judged(['10.233.65.9'])]).toMatchObject([{ waived: true }, { result: 'fail' }]);
 });

@@ -1,13 +1,15 @@
 // The real script and the real socat, against servers on loopback.
-import { spawnSync } from 'node:child_process';
+import { execSync, spawnSync } from 'node:child_process';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { localShell } from '../../../src/ssh/local-shell.js';
 import attach from '../../../src/verify/pods/attach.sh';
 import { connect, httpGet, socketAddress } from '../../../src/verify/wire/sockets.js';
 import { vantageOf } from '../../../src/verify/wire/vantage.js';
+import { canSandbox, sandbox } from '../../support/sandbox.js';
 
 const hasSocat = process.platform === 'linux' && !spawnSync('socat', ['-V']).error;
 const signal = new AbortController().signal;
@@ -59,11 +61,22 @@ describe.runIf(hasSocat)('exchanges', () => {
     );
     await once(server.listen(0, '127.0.0.1'), 'listening');
     const { port } = server.address() as any;
-    const get = (status) => httpGet(from, new URL(`http://jenkins.ci:${port}/${status}`), '127.0.0.1', false);
+    const get = (status) => httpGet(from, new URL(`http://jenkins.ci:${port}/${status}`), '127.0.0.1', undefined);
     expect(await get(403)).toMatchObject({ ending: 'ok', note: 'HTTP 403' });
     expect(await get(503)).toMatchObject({ ending: 'wrong', note: 'HTTP 503' });
     await once(server.close(), 'close');
     expect(await connect(from, '127.0.0.1', port)).toMatchObject({ ending: 'refused' });
+  });
+
+  it.runIf(!spawnSync('curl', ['-V']).error)('name the server through curl, where socat cannot', async () => {
+    const pem = execSync('openssl req -x509 -newkey ed25519 -nodes -subj /CN=x -keyout /dev/stdout 2>/dev/null | cat');
+    const server = createTlsServer({ key: pem, cert: pem }, ({ socket }: any, response) =>
+      response.writeHead(socket.servername === 'jenkins.ci' ? 200 : 502).end(),
+    );
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close());
+    const url = new URL(`https://jenkins.ci:${(server.address() as any).port}/a[1]`);
+    expect(await httpGet(from, url, '127.0.0.1', 'curl')).toMatchObject({ ending: 'ok', note: 'HTTP 200' });
   });
 
   it("are not sent through a pid that is no longer the pod's", async () => {
@@ -85,3 +98,13 @@ it.runIf(hasSocat && spawnSync('unshare', [...sealed, 'true']).status === 0)(
     expect({ status, stderr: stderr.toString() }).toEqual({ status: 9, stderr: expect.stringContaining('no process') });
   },
 );
+
+it.runIf(canSandbox('ip', 'socat'))("a pod's MTU is its route's, where that is below its link's", async () => {
+  const box = await sandbox();
+  await box.sh(`ip netns add pod; ip link add host up type veth peer name eth0 netns pod; ip -n pod link set eth0 up
+    ip -n pod route add default dev eth0 mtu 1450; : >/etc/resolv.conf
+    ip netns exec pod sh -c ': >/run/started; exec sleep 60' >/dev/null 2>&1 &
+    until [ -e /run/started ]; do sleep 0.02; done`);
+  const { stdout } = await box.run(attach, { args: ['/', '7007', '127.0.0.1'] });
+  expect(stdout.match(/^mtu .*/gm)).toEqual(['mtu 1500', 'mtu 1450']);
+});

@@ -1,0 +1,110 @@
+// kk 1 to 3 pull their images on every listed host, whether or not it has them, and stop at the first that fails.
+import type { Joiner } from '../../model/engine.js';
+import { known } from '../../model/fact.js';
+import type { HostFacts } from '../../model/facts.js';
+import type { ConfigHost } from '../../model/kubekey.js';
+import { problemOf, type Problem } from '../../model/problem.js';
+import { unique } from '../../util/collections.js';
+import { imageName } from '../../util/images.js';
+import { listOf, valuesOf } from '../../util/text.js';
+import { atLeast } from '../../util/versions.js';
+import { chinaRegistry } from './launch.js';
+import type { Kk } from './options.js';
+import script from './pulls.sh';
+import { isKk } from './version.js';
+
+type Host = Pick<ConfigHost, 'name' | 'roles'>;
+
+/** Those of kk 1.1, by the config's network plugin. Later releases change theirs from one patch to the next. */
+const kk11NetworkImages: Record<string, string[]> = {
+  calico: ['kube-controllers', 'cni', 'node', 'pod2daemon-flexvol'].map((name) => `calico/${name}:v3.16.3`),
+  flannel: ['kubesphere/flannel:v0.12.0'],
+  cilium: ['cilium/cilium:v1.8.3', 'cilium/operator-generic:v1.8.3'],
+  kubeovn: ['kubeovn/kube-ovn:v1.5.0'],
+};
+
+function inRegistry({ config: { settings }, launch }: Kk, image: string): string {
+  const isChina = (launch.env['KKZONE'] ?? process.env['KKZONE']) === 'cn';
+  const bare = image.replace(/.*\//, '');
+  const { privateRegistry, namespaceOverride } = settings;
+  if (isChina && (!privateRegistry || chinaRegistry.startsWith(`${privateRegistry}/`)))
+    return `${chinaRegistry}/${bare}`;
+  return [privateRegistry, namespaceOverride ? `${namespaceOverride}/${bare}` : image].filter(Boolean).join('/');
+}
+
+/** The images that kk is sure to need on a host, and whether it pulls one that is there already. */
+export function imagesFor(kk: Kk, { roles }: Host): { image: string; when: 'always' | 'if-absent' }[] {
+  const { version, options, config, session } = kk;
+  const pulls = version.major < 4 && !options.args.some((arg) => /^--skip-pull-images(=true)?$/.test(arg));
+  const tag = `v${(config.settings.kubernetesVersion ?? session.cluster.version).replace(/^v/, '')}`;
+  const isKk11 = isKk(version, '1.1', '1.2');
+  const ofKk11 = [
+    `kubesphere/pause:${atLeast(tag, '1.18') ? '3.2' : '3.1'}`,
+    'coredns/coredns:1.6.9',
+    'kubesphere/k8s-dns-node-cache:1.15.12',
+    ...(kk11NetworkImages[config.settings.networkPlugin ?? 'calico'] ?? []),
+  ];
+  const isNode = roles.includes('worker') || roles.includes('control-plane');
+  const pulled = pulls && isNode ? [`kubesphere/kube-proxy:${tag}`, ...(isKk11 ? ofKk11 : [])] : [];
+  // With Docker its etcd is a container, whose image it also runs to copy etcdctl out.
+  const runsEtcd = isKk11 && roles.includes('etcd') && (config.settings.containerManager || 'docker') === 'docker';
+  return [...pulled, ...(runsEtcd ? ['kubesphere/etcd:v3.4.13'] : [])].map((image) => ({
+    image: inRegistry(kk, image),
+    when: pulls ? 'always' : 'if-absent',
+  }));
+}
+
+function manifestUrl(image: string): string {
+  const { registry, full } = imageName(image);
+  const path = full.slice(registry.length).replace(/:([^:/]+)$/, '/manifests/$1');
+  return `${registry === 'docker.io' ? 'registry-1.docker.io' : registry}/v2${path}`;
+}
+
+/** With a mirror or a proxy, only a pull would tell. */
+function hasOtherWay(facts: Pick<HostFacts, 'runtime' | 'proxies'>, image: string): boolean {
+  const [runtime, proxies] = [known(facts.runtime), known(facts.proxies)];
+  if (!runtime || !proxies) return true;
+  const { registry } = imageName(image);
+  // Docker's mirrors stand in for its Hub alone; containerd's, for any registry.
+  const mirrors = [
+    ...(runtime.containerd?.mirrors ?? []),
+    ...((registry === 'docker.io' && runtime.docker?.mirrors) || []),
+  ];
+  return mirrors.some((url) => url.split('/')[2] !== registry) || proxies.some(({ source }) => source in runtime);
+}
+
+/** A host that cannot be asked is another finding's. */
+export async function checkPulls(kk: Kk, host: Host): Promise<Problem[]> {
+  const { session, version } = kk;
+  const wanted = imagesFor(kk, host);
+  if (wanted.length === 0) return [];
+  const args = wanted.flatMap(({ image, when }) => [when, image, manifestUrl(image)]);
+  const asking = session.shell(host.name).then((shell) => shell.run(script, { args, timeoutMs: 30_000 }));
+  const { stdout = '' } = (await asking.catch(() => undefined)) ?? {};
+  const answers = [
+    ...valuesOf(stdout, 'missing').map((image) => ({ image, why: 'The registry has no such image' })),
+    ...valuesOf(stdout, 'unreachable').map((line) => ({
+      image: line.replace(/ .*/, ''),
+      why: line.replace(/^\S+ /, ''),
+    })),
+  ];
+  if (answers.length === 0) return [];
+  const facts = await session.facts(host.name, { only: ['runtime', 'proxies'] });
+  const failing = answers.filter(({ image }) => !hasOtherWay(facts, image));
+  if (failing.length === 0) return [];
+  const orSkip = wanted[0]?.when === 'always' ? ', or load the images and pass -- --skip-pull-images' : '';
+  return [
+    problemOf('image-pull', {
+      summary: `${version.label} would stop on ${host.name}, which cannot pull ${listOf(failing.map(({ image }) => image).sort(), 3)}.`,
+      evidence: `${listOf(unique(failing.map(({ why }) => why)))}. kk pulls on every listed host, even what is there already.`,
+      remedy: `Make that available in the registry${orSkip}, or use --engine kubeadm.`,
+    }),
+  ];
+}
+
+/** Not where kk has yet to give the host a runtime and its mirrors, or the name of a registry of its own. */
+export function checkJoinersPulls(kk: Kk, { spec, facts }: Joiner): Promise<Problem[]> | Problem[] {
+  const runtime = known(facts.runtime);
+  const isReady = (runtime?.docker ?? runtime?.containerd) && kk.config.groups.registry.length === 0;
+  return isReady ? checkPulls(kk, { name: spec.name, roles: ['worker'] }) : [];
+}
