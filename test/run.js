@@ -54,6 +54,9 @@ const debianPackages = {
   shellcheck: 'shellcheck',
   socat: 'socat',
   setfacl: 'acl',
+  dnf: 'dnf',
+  rpmbuild: 'rpm',
+  createrepo_c: 'createrepo-c',
   nft: 'nftables',
   ip: 'iproute2',
   curl: 'curl',
@@ -92,6 +95,14 @@ else if (labProjects.length > 0) {
     if (!step(`lab up, ${profile}`, 'node', ['test/lab/cli.js', 'up', '--profile', profile])) continue;
     for (const project of labProjects) {
       testStep(`${project} tests, ${profile}`, project, { NODEJOIN_LAB_PROFILE: profile });
+    }
+  }
+  if (mode === 'full' && !process.env.NODEJOIN_LAB_CALICO)
+    leftOut.push('the tests on Calico: NODEJOIN_LAB_CALICO is not set');
+  else if (mode === 'full') {
+    for (const cni of ['calico-vxlan', 'calico-bgp']) {
+      if (step(`lab up, ${cni}`, 'node', ['test/lab/cli.js', 'up', '--profile', 'current', '--cni', cni]))
+        testStep(`calico tests, ${cni}`, 'calico', { NODEJOIN_LAB_PROFILE: 'current' });
     }
   }
   if (!run('node', ['test/lab/cli.js', 'down'])) failed.push('lab down');

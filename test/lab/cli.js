@@ -7,6 +7,7 @@ import { collect, onHost } from './lib/run.js';
 const USAGE = `Usage: npm run -s lab -- COMMAND
 
   up [--profile current|legacy]  Build what is missing and start the lab
+     [--cni calico-vxlan|calico-bgp]  ... with the Calico that NODEJOIN_LAB_CALICO names
   down                           Remove every trace of it but the build cache
   status                         Show the profile, kk, hosts and planted faults
   exec HOST -- CMD...            Run a command as root on a host, the bastion or the fabric
@@ -23,7 +24,12 @@ const commands = () => import('./lib/commands.js');
 
 /** Each command: the least and most operands that it takes, and what it does. */
 const COMMANDS = {
-  up: [0, 0, async (_, { profile }) => (await commands()).up(profile ?? process.env.NODEJOIN_LAB_PROFILE ?? 'current')],
+  up: [
+    0,
+    0,
+    async (_, { profile, cni = 'flannel' }) =>
+      (await commands()).up(profile ?? process.env.NODEJOIN_LAB_PROFILE ?? 'current', cni),
+  ],
   down: [0, 0, async () => (await import('./lib/state.js')).down()],
   status: [0, 0, status],
   reset: [1, 3, async (hosts) => (await commands()).reset([...new Set(hosts)])],
@@ -65,8 +71,8 @@ async function status() {
   const [{ planted }, { isRunning }, { runningState }, { HOSTS, addressOf }] = await Promise.all(
     ['faults', 'power', 'state', 'layout'].map((name) => import(`./lib/${name}.js`)),
   );
-  const { profile, kk, realKk, haproxy } = runningState();
-  console.log(`${profile}; kk ${kk} (${realKk ?? 'stand-in'}); haproxy ${haproxy ? 'on' : 'off'}`);
+  const { profile, cni, kk, realKk, haproxy } = runningState();
+  console.log(`${profile}; ${cni}; kk ${kk} (${realKk ?? 'stand-in'}); haproxy ${haproxy ? 'on' : 'off'}`);
   for (const host of HOSTS.filter(isRunning)) {
     console.log(`${host.padEnd(10)} ${addressOf(host).padEnd(12)} ${planted(host).join(' ')}`.trimEnd());
   }
@@ -74,7 +80,7 @@ async function status() {
 
 async function main([name, ...rest]) {
   if (name === '--help' || name === 'help') return console.log(USAGE);
-  const options = { profile: { type: 'string' }, list: { type: 'boolean' } };
+  const options = { profile: { type: 'string' }, cni: { type: 'string' }, list: { type: 'boolean' } };
   if (!rest.includes('--list') && (process.platform !== 'linux' || process.getuid() !== 0)) {
     throw new LabError('The lab needs Linux and root.');
   }

@@ -10,6 +10,9 @@ export { kubectl, kubectlJson, waitFor } from './lib/run.js';
 /** 'current' or 'legacy'. */
 export const profile = process.env.NODEJOIN_LAB_PROFILE ?? readState()?.profile ?? 'current';
 
+/** 'flannel', 'calico-vxlan' or 'calico-bgp'. */
+export const cni = readState()?.cni ?? 'flannel';
+
 export const images = {
   pause: `${REGISTRY}/kubesphere/pause:${PROFILES[profile].pause}`,
   busybox: `${REGISTRY}/library/busybox:1.36`,

@@ -68,6 +68,10 @@ programs /usr/sbin/haproxy
 begin coredns
 ln "$binaries/coredns" "$tree/coredns"
 
+begin etcd
+mkdir -p "$tree/usr/local/bin"
+ln "$binaries"/etcd{,ctl} "$tree/usr/local/bin/"
+
 for name in kube-{apiserver,controller-manager,scheduler,proxy}; do
   begin "$name"
   mkdir -p "$tree/usr/local/bin"

@@ -2,6 +2,7 @@
 import { createHash } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { writeCalicoImages } from './calico.js';
 import { ARCH, CACHE_DIR, LAB_DIR, LabError, PROFILES } from './layout.js';
 import { writeRegistry } from './registry.js';
 import { labFile, must, run, say } from './run.js';
@@ -57,8 +58,8 @@ async function cached(name, recipe, make) {
 const runRecipe = (name, ...args) =>
   must(['unshare', '--mount', join(LAB_DIR, 'build', name), ...args], { label: name });
 
-/** Gives the folders of the disk layers (`system`), and of the binaries and images (`kit`). */
-export async function build(profileName) {
+/** Gives the folders of the disk layers (`system`), of the binaries and images (`kit`), and of Calico's images. */
+export async function build(profileName, calico) {
   const profile = PROFILES[profileName];
   await installTools();
   const [system, binaries] = await Promise.all([
@@ -80,5 +81,8 @@ export async function build(profileName) {
       writeRegistry(out, profile);
     },
   );
-  return { system, kit };
+  if (!calico) return { system, kit, calicoImages: undefined };
+  const listing = await must(['find', calico, '-printf', '%P %s %T@\\n']);
+  const recipe = [listing, labFile('lib/calico.js'), labFile('lib/registry.js')];
+  return { system, kit, calicoImages: await cached('calico', recipe, (out) => writeCalicoImages(out, calico)) };
 }

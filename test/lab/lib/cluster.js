@@ -2,7 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { criSocket, hostsBlock, joinConfiguration, runtimeSettings } from '../kk/node-files.js';
-import { CONTROL_PLANE, NODES, PROFILES, REGISTRY, STATE_DIR, WORKERS, addressOf } from './layout.js';
+import { calicoManifest } from './calico.js';
+import { addressOf, CONTROL_PLANE, NODES, PROFILES, readState, REGISTRY, STATE_DIR, WORKERS } from './layout.js';
 import { kubectl, kubectlJson, labFile, runScript, say, sh, waitFor, writeOn } from './run.js';
 
 const KUBEADM_CONFIG = '/etc/kubernetes/kubeadm-config.yaml';
@@ -51,7 +52,8 @@ async function kubeadmJoin(state, host) {
 export async function createCluster(state) {
   await Promise.all([initControlPlane(state), ...WORKERS.map(layOut)]);
   say('the control plane answers');
-  const addons = ['flannel', 'dns', 'jenkins'].map((name) => manifest(state, name)).join('---\n');
+  const network = state.calico ? calicoManifest(state) : manifest(state, 'flannel');
+  const addons = [network, manifest(state, 'dns'), manifest(state, 'jenkins')].join('---\n');
   await Promise.all([
     sh('bastion', 'kubectl apply --validate=false -f -', { input: addons }),
     ...WORKERS.map((host) => kubeadmJoin(state, host)),
@@ -91,7 +93,7 @@ export const isReady = (object) =>
   !object.metadata.deletionTimestamp &&
   (object.status.conditions ?? []).some(({ type, status }) => type === 'Ready' && status === 'True');
 
-const SYSTEM_APPS = ['flannel', 'kube-proxy', 'nodelocaldns'];
+const systemApps = () => [readState().calico ? 'calico-node' : 'flannel', 'kube-proxy', 'nodelocaldns'];
 
 /** Asks a node's own DNS cache for Jenkins, and then Jenkins for a page. */
 const REACH_JENKINS = `
@@ -112,7 +114,7 @@ export async function awaitHealthy(hosts, timeoutMs = 240_000) {
       hosts.every(
         (host) =>
           ready.some(({ kind, metadata }) => kind === 'Node' && metadata.name === host) &&
-          SYSTEM_APPS.every((app) => apps(host).includes(app)),
+          systemApps().every((app) => apps(host).includes(app)),
       )
     );
   };

@@ -2,12 +2,13 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { build } from './build.js';
+import { calicoFolder } from './calico.js';
 import { chooseCgroups, createCgroup } from './cgroups.js';
 import { awaitHealthy, createCluster, dropHaproxy, joinHost, useHaproxy } from './cluster.js';
 import { createCommonLayer } from './disks.js';
 import { heal, healOutside } from './faults.js';
 import { configureHaproxy, installKk, removeFromConfig } from './kk-setup.js';
-import { CHECKOUT, FLEET, LabError, NODES, PROFILES, SPARES, addressOf, hostDir, readState } from './layout.js';
+import { addressOf, CHECKOUT, CNIS, FLEET, hostDir, LabError, NODES, PROFILES, readState, SPARES } from './layout.js';
 import { discard, isRunning, powerOff, powerOn } from './power.js';
 import { kubectl, say, sh } from './run.js';
 import { down, runningState, saveState } from './state.js';
@@ -29,10 +30,12 @@ async function isReusable(state, wanted) {
   );
 }
 
-export async function up(profile) {
+export async function up(profile, cni) {
   if (!PROFILES[profile]) throw new LabError(`No profile "${profile}". There are current and legacy.`);
+  if (!CNIS.includes(cni)) throw new LabError(`No CNI "${cni}". There are ${CNIS.join(', ')}.`);
   const kkPath = realKk();
-  const wanted = { profile, checkout: CHECKOUT, ...(await build(profile)) };
+  const calico = cni === 'flannel' ? undefined : calicoFolder();
+  const wanted = { profile, cni, calico, checkout: CHECKOUT, ...(await build(profile, calico)) };
   const previous = readState();
   if (await isReusable(previous, wanted)) {
     if (previous.realKk !== kkPath) await useKk(PROFILES[profile].kk);
@@ -54,7 +57,7 @@ export async function up(profile) {
     ...SPARES.map((host) => powerOn(state, host)),
   ]);
   saveState({ ...state, ready: true });
-  say(`${profile} is up: Kubernetes ${PROFILES[profile].kubernetes} on ${PROFILES[profile].runtime}`);
+  say(`${profile} is up: Kubernetes ${PROFILES[profile].kubernetes} on ${PROFILES[profile].runtime}, with ${cni}`);
 }
 
 function requireSpares(hosts) {

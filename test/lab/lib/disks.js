@@ -82,7 +82,10 @@ export function blueprint(state, host) {
   const kit = [state.kit, '/opt/lab/kit'];
   if (host === 'fabric') {
     return {
-      layers: [join(state.kit, 'registry'), ...stack('tools', 'base')],
+      layers: [
+        ...[state.kit, state.calicoImages].filter(Boolean).map((folder) => join(folder, 'registry')),
+        ...stack('tools', 'base'),
+      ],
       binds: [kit, [join(state.system, 'repo'), '/srv/apt']],
       init: ['/opt/lab/fabric'],
     };

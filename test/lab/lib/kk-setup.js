@@ -19,7 +19,7 @@ import { runScript, sh, writeOn } from './run.js';
 
 const list = (names, indent) => names.map((name) => `${' '.repeat(indent)}- ${name}`).join('\n');
 
-function clusterConfig({ kk, profile, haproxy }) {
+function clusterConfig({ kk, profile, haproxy, calico }) {
   const { kubernetes, runtime } = PROFILES[profile];
   const old = kk === '1.1';
   const entry = (name) =>
@@ -49,7 +49,7 @@ ${list(WORKERS, 4)}
     clusterName: cluster.local
     proxyMode: iptables${old ? '' : `\n    containerManager: ${runtime}\n  etcd:\n    type: kubekey`}
   network:
-    plugin: flannel
+    plugin: ${calico ? 'calico' : 'flannel'}
     kubePodsCIDR: 10.233.64.0/18
     kubeServiceCIDR: 10.233.0.0/18
   registry:
@@ -93,7 +93,7 @@ ${list(WORKERS, 8)}
 `;
 }
 
-function settings({ profile, haproxy }) {
+function settings({ profile, haproxy, calico }) {
   const { kubernetes, runtime, pause } = PROFILES[profile];
   return `apiVersion: kubekey.kubesphere.io/v1
 kind: Config
@@ -124,7 +124,7 @@ spec:
         plugins:
           io.containerd.grpc.v1.cri: {restrict_oom_score_adj: true, disable_hugetlb_controller: true}
   cni:
-    type: flannel
+    type: ${calico ? 'calico' : 'flannel'}
   native:
     timezone: UTC
     ntp:

@@ -36,6 +36,8 @@ export const PROFILES = {
   },
 };
 
+export const CNIS = ['flannel', 'calico-vxlan', 'calico-bgp'];
+
 export const CONTROL_PLANE = 'host-a';
 export const WORKERS = ['host-b', 'host-c'];
 export const NODES = [CONTROL_PLANE, ...WORKERS];

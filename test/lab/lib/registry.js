@@ -4,7 +4,7 @@ import { mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'nod
 import { basename, dirname, join } from 'node:path';
 import { ARCH } from './layout.js';
 
-/** Names follow KubeKey's. Layers are those of build/kit.sh. */
+/** Names follow KubeKey's, with the tags that kk 1.1 pulls as further names of the same images. Layers are those of build/kit.sh. */
 function catalogue({ kubernetes, pause }) {
   const component = (name, below = []) => ({
     name: `kubesphere/${name}`,
@@ -18,18 +18,20 @@ function catalogue({ kubernetes, pause }) {
     component('kube-proxy', ['busybox', 'network']),
     {
       name: 'kubesphere/pause',
-      tags: [pause],
+      tags: [...new Set([pause, '3.2'])],
       layers: ['pause'],
       config: { Entrypoint: ['/pause'], User: '65535:65535' },
     },
-    { name: 'coredns/coredns', tags: ['1.8.4'], layers: ['coredns'], config: { Entrypoint: ['/coredns'] } },
+    { name: 'coredns/coredns', tags: ['1.8.4', '1.6.9'], layers: ['coredns'], config: { Entrypoint: ['/coredns'] } },
     {
       name: 'kubesphere/k8s-dns-node-cache',
-      tags: ['1.22.20'],
+      tags: ['1.22.20', '1.15.12'],
       layers: ['busybox', 'network', 'coredns', 'node-cache'],
       config: { Entrypoint: ['/node-cache'] },
     },
     { name: 'flannel/flannel', tags: ['v0.21.3'], layers: ['busybox', 'network', 'flannel'] },
+    { name: 'kubesphere/flannel', tags: ['v0.12.0'], layers: ['busybox', 'network', 'flannel'] },
+    { name: 'kubesphere/etcd', tags: ['v3.4.13'], layers: ['busybox', 'etcd'] },
     { name: 'library/busybox', tags: ['1.35', '1.36', 'latest'], layers: ['busybox'], config: { Cmd: ['sh'] } },
     {
       name: 'library/haproxy',
@@ -40,8 +42,10 @@ function catalogue({ kubernetes, pause }) {
   ];
 }
 
+export const writeRegistry = (kit, profile) => writeImages(kit, catalogue(profile));
+
 /** Turns KIT/layers into KIT/registry, a layer of the fabric's disk. */
-export function writeRegistry(kit, profile) {
+export function writeImages(kit, images) {
   const write = (path, content) => {
     const file = join(kit, 'registry/srv/registry/docker/registry/v2', path);
     mkdirSync(dirname(file), { recursive: true });
@@ -60,7 +64,7 @@ export function writeRegistry(kit, profile) {
       store('image.rootfs.diff.tar', readFileSync(join(kit, 'layers', file))),
     ]),
   );
-  for (const image of catalogue(profile)) {
+  for (const image of images) {
     const layers = image.layers.map((name) => blobs.get(name));
     const config = store(
       'container.image.v1+json',

@@ -4,6 +4,8 @@ set -eu
 hostname "$1"
 echo "$1" >/etc/hostname
 mkdir -p /etc/kubernetes/{manifests,pki} /etc/cni/net.d /opt/cni/bin /usr/local/bin/kube-scripts
+# Whatever the CNI.
+mkdir -p /var/lib/calico
 
 swapoff -a
 sed -i '/^[^#]*swap/s/^/#/' /etc/fstab
