@@ -96,7 +96,8 @@ export const kubekey = {
   'kk-keeps-hostname': {
     severity: 'error',
     unwaivable: true,
-    meaning: 'With `native.set_hostname: false`, kk 4 would join the host under its own name, outside the hold',
+    meaning:
+      'With `system.skipConfigureOS`, or `native.set_hostname: false` in kk 4, kk would join the host under its own name, outside the hold',
     remedy: 'Use that name, or rename the host.',
   },
   'kk-endpoint-not-restored': {

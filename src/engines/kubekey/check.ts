@@ -10,13 +10,13 @@ import { effectsOf } from './effects.js';
 import { inventoryLogins, workerEntry } from './entry.js';
 import { inspect } from './inspect.js';
 import { judgeExisting, judgeNewBalancer, loginUnusable, type Visit } from './judge-existing.js';
-import { judgeEntry, judgeForKk4 } from './judge-joiner.js';
+import { judgeEntry, judgeForKk4, judgeHostname } from './judge-joiner.js';
 import { judgeNoise } from './judge-noise.js';
 import { judgeBastionsSudoers } from './judge-rewrites.js';
 import { judgeSetup } from './judge-setup.js';
 import { tryLogin, type LoginTrial } from './login.js';
 import type { Kk } from './options.js';
-import { checkJoinersPulls, checkPulls } from './pulls.js';
+import { checkPulls } from './pulls.js';
 import { scopeOf, type Scope } from './scope.js';
 import securePath from './secure-path.sh';
 import { isKk, supportedKubernetes } from './version.js';
@@ -77,7 +77,7 @@ async function assess(kk: Kk, joiner: Joiner): Promise<Assessment> {
   const listed = kk.config.hosts.find((host) => host.name === name);
   const [{ refusal, noise }, pulls] = await Promise.all([
     tryLogin(kk, listed ?? entry, entry),
-    checkJoinersPulls(kk, joiner),
+    checkPulls(kk, { name, roles: ['worker'] }, joiner),
   ]);
   // The password that was kept from this host may be all that kk lacks.
   if (refusal && unconfirmedKey) throw hostKeyUnconfirmed(name, unconfirmedKey);
@@ -85,7 +85,13 @@ async function assess(kk: Kk, joiner: Joiner): Promise<Assessment> {
     kk.version.major === 4 ? judgeForKk4(kk, joiner, await inspect(kk, await kk.session.shell(name), 'joining')) : [];
   const access = refusal ? [loginUnusable(name, refusal, 'use --engine kubeadm')] : judgeEntry(kk, joiner);
   return {
-    problems: [...access, ...judgeNoise(kk.version, { name, roles: ['worker'] }, noise), ...forKk4, ...pulls],
+    problems: [
+      ...access,
+      ...judgeNoise(kk.version, { name, roles: ['worker'] }, noise),
+      ...judgeHostname(kk, joiner),
+      ...forKk4,
+      ...pulls,
+    ],
     skipped: [],
   };
 }

@@ -40,9 +40,15 @@ export async function pinNames({ session, config }: Kk, keep: string[], joiners:
     const ownNames = unique([name, (facts && known(facts.system)?.hostname) ?? name]);
     const own = spec ? ownNames.filter((it) => !it.startsWith('localhost')).map((it) => ({ ...spec, name: it })) : [];
     if (own.length + omitted.length === 0) return;
-    const shell = await session.shell(name);
-    const { text } = await readHosts(shell);
-    await writeHosts(shell, withPins(text, [...own, ...omitted], config, session.cluster.domain));
+    try {
+      const shell = await session.shell(name);
+      const { text } = await readHosts(shell);
+      await writeHosts(shell, withPins(text, [...own, ...omitted], config, session.cluster.domain));
+    } catch (error) {
+      if (!spec) throw error;
+      // kk will fail on this new host too, and then run without it.
+      session.run.log(String(error));
+    }
   });
 }
 

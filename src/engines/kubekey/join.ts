@@ -38,13 +38,17 @@ export async function join(kk: Kk, joiners: Joiner[], progress: Progress): Promi
   // What a run that was cut off left behind can keep kk itself from reaching the API.
   await restoreHostsFiles(kk, visited);
   const result: JoinResult = { failures: new Map(), unfinished: new Map(), problems: [] };
-  const ready = await mapBounded(joiners, (joiner) =>
-    readyForKk(kk, joiner).then(
-      () => [joiner],
-      (error) => (setBack(result, before, nameOf(joiner), explained(error)), []),
-    ),
-  );
-  if (ready.flat().length > 0) await runTwiceAtMost(kk, visited, ready.flat(), result, progress);
+  const readyAll = async (hosts: Joiner[]): Promise<Joiner[]> => {
+    const ready = await mapBounded(hosts, (joiner) =>
+      readyForKk(kk, joiner).then(
+        () => [joiner],
+        (error) => (setBack(result, before, nameOf(joiner), explained(error)), []),
+      ),
+    );
+    return ready.flat();
+  };
+  const ready = await readyAll(joiners);
+  if (ready.length > 0) await runTwiceAtMost(kk, visited, ready, readyAll, result, progress);
   // At once, since a host that stays held may never be finished. For the others, `finish` sees that it worked.
   await mapBounded(joiners, async (joiner) => {
     const isOurs = !kk.session.run.kill.aborted && result.failures.has(nameOf(joiner));
@@ -64,6 +68,7 @@ async function runTwiceAtMost(
   kk: Kk,
   visited: string[],
   joiners: Joiner[],
+  readyAll: (hosts: Joiner[]) => Promise<Joiner[]>,
   result: JoinResult,
   progress: Progress,
 ): Promise<void> {
@@ -90,10 +95,9 @@ async function runTwiceAtMost(
     }
     progress(`Running kk again without ${listOf(culprits)}`);
     const keep = visited.filter((name) => !culprits.includes(name));
-    pending = rest;
     // kk 4 refuses the unit that its first run left on a host that it did not get to join.
-    if (kk.version.major === 4) await mapBounded(rest, (joiner) => readyForKk(kk, joiner));
-    ({ run, joined } = await attempt(kk, keep, rest, result.problems, progress));
+    pending = kk.version.major === 4 ? await readyAll(rest) : rest;
+    if (pending.length > 0) ({ run, joined } = await attempt(kk, keep, pending, result.problems, progress));
   }
   settle(kk, run, pending, joined, result);
 }

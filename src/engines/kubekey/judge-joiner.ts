@@ -31,6 +31,20 @@ export function judgeEntry({ config }: Kk, joiner: Joiner): Problem[] {
   ];
 }
 
+export function judgeHostname(kk: Kk, { spec: { name }, facts }: Joiner): Problem[] {
+  // A host whose name is not known is blocked for that.
+  const hostname = known(facts.system)?.hostname;
+  if (setUpOf(kk, name).renames || !hostname || hostname.toLowerCase() === name) return [];
+  const setting = kk.version.major === 4 ? 'native.set_hostname is false' : 'system.skipConfigureOS is true';
+  return [
+    problemOf('kk-keeps-hostname', {
+      summary: `${kk.version.label} would join ${name} as ${hostname}, a Node that nothing holds.`,
+      evidence: `${setting}, and the host calls itself ${hostname}.`,
+      remedy: `Add it under the name ${hostname}, or rename it to ${name} first, or use --engine kubeadm.`,
+    }),
+  ];
+}
+
 /** kk 4's own pre-check, and what it will replace. */
 export function judgeForKk4(kk: Kk, { spec, facts }: Joiner, found: Inspection): Problem[] {
   const { version } = kk;
@@ -48,15 +62,6 @@ export function judgeForKk4(kk: Kk, { spec, facts }: Joiner, found: Inspection):
         summary: `${version.label} will refuse ${spec.name}, unless its settings relax cluster_require.`,
         evidence: objections.join(' '),
         remedy: "Relax cluster_require in kk's settings, or use --engine kubeadm.",
-      }),
-    );
-  }
-  if (!setUpOf(kk, spec.name).renames && found.hostname.toLowerCase() !== spec.name) {
-    problems.push(
-      problemOf('kk-keeps-hostname', {
-        summary: `${version.label} would join ${spec.name} as ${found.hostname}, a Node that nothing holds.`,
-        evidence: `native.set_hostname is false, and the host calls itself ${found.hostname}.`,
-        remedy: `Add it under the name ${found.hostname}, or rename it to ${spec.name} first, or use --engine kubeadm.`,
       }),
     );
   }

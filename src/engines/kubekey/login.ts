@@ -67,8 +67,9 @@ export async function tryLogin(kk: Kk, entry: NewWorker, override: Partial<NewWo
   const path = override.privateKeyPath ?? entry.privateKeyPath;
   // kk 4 does not expand ~. Given no key, it tries all of the user's, where the others know only id_rsa.
   const given = path && resolve(kk.launch.cwd, isKk4 ? path : path.replace(/^~(?=\/)/, homedir()));
-  // It passes over those of them that it cannot open.
-  const files = given ? [given] : [...(isKk4 && !privateKey ? usersKeys() : []), undefined];
+  // It passes over those of them that it cannot open, and up to 4.0.3 over a given key that is not there.
+  const isUsed = given && (existsSync(given) || !isKk(kk.version, '4.0', '4.0.4'));
+  const files = isUsed ? [given] : [...(isKk4 && !privateKey ? usersKeys() : []), undefined];
 
   let refusal: LoginRefusal | undefined;
   for (const identityFile of files) {

@@ -27,8 +27,11 @@ export async function readyForKk(kk: Kk, joiner: Joiner): Promise<void> {
       env: { FIREWALLS: 'firewalld' },
       timeoutMs,
     });
-  // The API's name is in no DNS, and kk writes it only as part of the set-up.
-  if (!preparesOs) await prepareEndpoint(session, shell, joiner);
+  // kk makes its folders, and writes the API's name, only as part of the set-up.
+  if (!preparesOs) {
+    await mustRun(shell, "make kk's folders", 'mkdir -p /etc/kubernetes/manifests /etc/cni/net.d /opt/cni/bin');
+    await prepareEndpoint(session, shell, joiner);
+  }
   await holdKubelet(shell);
 }
 

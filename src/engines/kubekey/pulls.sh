@@ -6,8 +6,9 @@ accept=application/vnd.docker.distribution.manifest.v2+json,application/vnd.dock
 accept=$accept,application/vnd.oci.image.manifest.v1+json,application/vnd.oci.image.index.v1+json
 
 # No credential is sent, and whether the runtime trusts the registry is another check's business.
+# The time to connect includes the lookup, in which each dead name server takes 5 s.
 ask() {
-  curl -q -ksSI --noproxy '*' --connect-timeout 3 --max-time 6 -H "Accept: $accept" "$1" 2>&1
+  curl -q -ksSI --noproxy '*' --connect-timeout 12 --max-time 15 -H "Accept: $accept" "$1" 2>&1
 }
 
 try() {

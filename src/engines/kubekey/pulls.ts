@@ -32,10 +32,13 @@ function inRegistry({ config: { settings }, launch }: Kk, image: string): string
   return [privateRegistry, namespaceOverride ? `${namespaceOverride}/${bare}` : image].filter(Boolean).join('/');
 }
 
+const pullsImages = ({ version, options }: Kk): boolean =>
+  version.major < 4 && !options.args.some((arg) => /^--skip-pull-images(=true)?$/.test(arg));
+
 /** The images that kk is sure to need on a host, and whether it pulls one that is there already. */
-export function imagesFor(kk: Kk, { roles }: Host): { image: string; when: 'always' | 'if-absent' }[] {
-  const { version, options, config, session } = kk;
-  const pulls = version.major < 4 && !options.args.some((arg) => /^--skip-pull-images(=true)?$/.test(arg));
+function imagesFor(kk: Kk, { roles }: Host): { image: string; when: 'always' | 'if-absent' }[] {
+  const { version, config, session } = kk;
+  const pulls = pullsImages(kk);
   const tag = `v${(config.settings.kubernetesVersion ?? session.cluster.version).replace(/^v/, '')}`;
   const isKk11 = isKk(version, '1.1', '1.2');
   const ofKk11 = [
@@ -45,7 +48,11 @@ export function imagesFor(kk: Kk, { roles }: Host): { image: string; when: 'alwa
     ...(kk11NetworkImages[config.settings.networkPlugin ?? 'calico'] ?? []),
   ];
   const isNode = roles.includes('worker') || roles.includes('control-plane');
-  const pulled = pulls && isNode ? [`kubesphere/kube-proxy:${tag}`, ...(isKk11 ? ofKk11 : [])] : [];
+  const proxy = `kubesphere/kube-proxy:${tag}`;
+  // Later releases can rename their images, or do without this one. Where they do neither, the cluster runs it.
+  const isProxys = (image: string): boolean => imageName(image).full === imageName(inRegistry(kk, proxy)).full;
+  const ofLater = session.cluster.daemonSets.some(({ images }) => images.some(isProxys)) ? [proxy] : [];
+  const pulled = pulls && isNode ? (isKk11 ? [proxy, ...ofKk11] : ofLater) : [];
   // With Docker its etcd is a container, whose image it also runs to copy etcdctl out.
   const runsEtcd = isKk11 && roles.includes('etcd') && (config.settings.containerManager || 'docker') === 'docker';
   return [...pulled, ...(runsEtcd ? ['kubesphere/etcd:v3.4.13'] : [])].map((image) => ({
@@ -74,37 +81,39 @@ function hasOtherWay(facts: Pick<HostFacts, 'runtime' | 'proxies'>, image: strin
 }
 
 /** A host that cannot be asked is another finding's. */
-export async function checkPulls(kk: Kk, host: Host): Promise<Problem[]> {
-  const { session, version } = kk;
-  const wanted = imagesFor(kk, host);
+async function refusedImages(
+  kk: Kk,
+  host: Host,
+  joiner: Joiner | undefined,
+): Promise<{ image: string; why: string }[]> {
+  const all = imagesFor(kk, host);
+  if (all.length === 0) return [];
+  // A new host is about to get the reference's mirrors.
+  const machines = joiner
+    ? [joiner.facts, joiner.reference.facts]
+    : [await kk.session.facts(host.name, { only: ['runtime', 'proxies'] })];
+  const wanted = all.filter(({ image }) => !machines.some((facts) => hasOtherWay(facts, image)));
   if (wanted.length === 0) return [];
   const args = wanted.flatMap(({ image, when }) => [when, image, manifestUrl(image)]);
-  const asking = session.shell(host.name).then((shell) => shell.run(script, { args, timeoutMs: 30_000 }));
-  const { stdout = '' } = (await asking.catch(() => undefined)) ?? {};
-  const answers = [
+  const { stdout } = await (await kk.session.shell(host.name)).run(script, { args, timeoutMs: 45_000 });
+  // A new host's way to the registry may be about to be made, and has a rule of its own.
+  const unreachable = joiner ? [] : valuesOf(stdout, 'unreachable');
+  return [
     ...valuesOf(stdout, 'missing').map((image) => ({ image, why: 'The registry has no such image' })),
-    ...valuesOf(stdout, 'unreachable').map((line) => ({
-      image: line.replace(/ .*/, ''),
-      why: line.replace(/^\S+ /, ''),
-    })),
+    ...unreachable.map((line) => ({ image: line.replace(/ .*/, ''), why: line.replace(/^\S+ /, '') })),
   ];
-  if (answers.length === 0) return [];
-  const facts = await session.facts(host.name, { only: ['runtime', 'proxies'] });
-  const failing = answers.filter(({ image }) => !hasOtherWay(facts, image));
+}
+
+export async function checkPulls(kk: Kk, host: Host, joiner?: Joiner): Promise<Problem[]> {
+  const failing = await refusedImages(kk, host, joiner).catch((error) => (kk.session.run.log(String(error)), []));
   if (failing.length === 0) return [];
-  const orSkip = wanted[0]?.when === 'always' ? ', or load the images and pass -- --skip-pull-images' : '';
+  const images = listOf(failing.map(({ image }) => image).sort(), 3);
+  const orSkip = pullsImages(kk) ? ', or load the images and pass -- --skip-pull-images' : '';
   return [
     problemOf('image-pull', {
-      summary: `${version.label} would stop on ${host.name}, which cannot pull ${listOf(failing.map(({ image }) => image).sort(), 3)}.`,
+      summary: `${kk.version.label} would stop on ${host.name}, which cannot pull ${images}.`,
       evidence: `${listOf(unique(failing.map(({ why }) => why)))}. kk pulls on every listed host, even what is there already.`,
       remedy: `Make that available in the registry${orSkip}, or use --engine kubeadm.`,
     }),
   ];
-}
-
-/** Not where kk has yet to give the host a runtime and its mirrors, or the name of a registry of its own. */
-export function checkJoinersPulls(kk: Kk, { spec, facts }: Joiner): Promise<Problem[]> | Problem[] {
-  const runtime = known(facts.runtime);
-  const isReady = (runtime?.docker ?? runtime?.containerd) && kk.config.groups.registry.length === 0;
-  return isReady ? checkPulls(kk, { name: spec.name, roles: ['worker'] }) : [];
 }

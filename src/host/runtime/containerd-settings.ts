@@ -18,7 +18,7 @@ function tableAt(settings: Settings, ...path: string[]): Settings {
   return path.reduce((table, key) => (isTable(table[key]) ? table[key] : (table[key] = {})), settings);
 }
 
-export function merged(base: Settings, over: Settings): Settings {
+function merged(base: Settings, over: Settings): Settings {
   const result = { ...base };
   for (const [key, value] of Object.entries(over)) {
     result[key] = isTable(value) ? merged(isTable(base[key]) ? base[key] : {}, value) : value;
@@ -36,6 +36,17 @@ function criOf(settings: Settings, version: number): { images: Settings; runtime
   const table = (part: string): Settings =>
     tableAt(settings, 'plugins', version >= 3 ? `io.containerd.cri.v1.${part}` : whole);
   return { images: table('images'), runtime: table('runtime') };
+}
+
+/** A file with one that it imports. Of an import in another version of the format, only the registries carry over. */
+export function withImport(base: Settings, imported: Settings): Settings {
+  const version = versionOf(base);
+  const theirs = Number(imported.version);
+  if (!version || !theirs || theirs === version) return merged(base, imported);
+  const result = merged({}, base);
+  const { images } = criOf(result, version);
+  images.registry = merged(tableAt(images, 'registry'), tableAt(criOf(imported, theirs).images, 'registry'));
+  return result;
 }
 
 /** The reference's CRI settings, without what only that machine has: its address, keys, storage and extra runtimes. */

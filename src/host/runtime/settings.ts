@@ -5,7 +5,7 @@ import type { RuntimeName } from '../../model/plan.js';
 import { textFile, type Outgoing } from '../../transfer/files.js';
 import { isIdentity } from '../../transfer/identity.js';
 import { copyOf } from '../../transfer/text-files.js';
-import { containerdSettings, merged } from './containerd-settings.js';
+import { containerdSettings, withImport } from './containerd-settings.js';
 import { dockerSettings, type DockerRelease, type Settings } from './docker-settings.js';
 import type { Layout } from './layout.js';
 import { startCommandOf } from './units.js';
@@ -29,7 +29,7 @@ function settingsOf(layout: Layout, name: RuntimeName, path = settingsPaths[name
 /** A host gets in its one file what the reference has spread over several. */
 function withImports(layout: Layout, name: RuntimeName): Settings {
   const imports = (name === 'containerd' && layout.containerdImports) || [];
-  return imports.map((path) => settingsOf(layout, name, path)).reduce(merged, settingsOf(layout, name));
+  return imports.map((path) => settingsOf(layout, name, path)).reduce(withImport, settingsOf(layout, name));
 }
 
 /** The registry CAs and mirror files that the reference has. A host keeps any of its own by the same name. */

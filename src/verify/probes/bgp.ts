@@ -56,7 +56,8 @@ async function explain(
 ): Promise<LostSession> {
   const listed = nodeAt(verification.session.cluster, address);
   const lost = { peer: listed?.name ?? address, note, isJoining: listed?.hold !== undefined };
-  const others = witnesses.filter(({ name }) => name !== lost.peer);
+  // A node in another rack may have another router for its peer.
+  const others = witnesses.filter(({ sessions }) => sessions.some((it) => it.address === address));
   const hasSession = ({ sessions }: Witness): boolean => sessions.some((it) => it.address === address && it.isUp);
   if (others[0] && !others.some(hasSession))
     return { ...lost, peersFault: `${others[0].name} has no session with it either` };

@@ -1,9 +1,10 @@
 // What kk does, skips or stops at, as its config and its release decide.
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import inspectScript from '../../../src/engines/kubekey/inspect.sh';
+import { peer } from '../../support/facts.js';
 import { put, standIn } from '../../support/host-scripts.js';
 import { canSandbox, sandbox } from '../../support/sandbox.js';
-import { configText, joiner, world } from './world.js';
+import { configText, endpoint, inventoryText, joiner, success, world } from './world.js';
 
 async function check(place) {
   const engine = await place.engine();
@@ -22,6 +23,27 @@ describe('skipConfigureOS', () => {
     const { traits, effects } = await check(world({ version, config }));
     expect(traits).toMatchObject({ preparesOs: setsUp, stopsFirewall: setsUp, disablesSelinux: setsUp });
     expect(effects.includes('repeats its OS set-up')).toBe(setsUp);
+  });
+
+  it('blocks a host with another name, which kk would not change', async () => {
+    const host = joiner('host-d', {}, { system: { hostname: 'vm-7' } });
+    const { hosts } = await (await world({ config }).engine()).check([host]);
+    expect(hosts.get('host-d').problems).toMatchObject([{ id: 'kk-keeps-hostname', severity: 'error' }]);
+  });
+
+  it("has nodejoin make kk's folders and write the API's name", async () => {
+    const place = world({ config, runs: [`joins host-d; echo '${success}'`] });
+    const host = {
+      ...joiner(),
+      reference: peer('host-b', { hostsFile: [{ address: '192.0.2.11', names: [endpoint] }] }),
+    };
+    Object.assign(place.session, { controlPlane: { name: 'host-a' } });
+    place.machine('host-d').hosts = '127.0.0.1 localhost\n';
+    await (await place.engine()).join([host], () => {});
+    expect(place.machine('host-d')).toMatchObject({
+      madeFolders: expect.stringContaining('/opt/cni/bin'),
+      hostsBeforeKk: expect.stringMatching(/192.0.2.11 +lb.kubesphere.local/),
+    });
   });
 });
 
@@ -81,4 +103,26 @@ Error: Failed to start etcd cluster: interrupted by error`;
       /on host-a, which cannot pull own.test\/kubesphere\/etcd:v3.4.13: .*manifest unknown/,
     ),
   });
+});
+
+it.each([
+  ['4.0.3', undefined],
+  ['4.0.4', expect.stringContaining('absent')],
+])('kk %s, given a key that is not there, is tried with the key %s', async (version, identityFile) => {
+  const config = inventoryText.replace('{host: 192.0.2.11}', '{host: 192.0.2.11, password: p, private_key: absent}');
+  const tried = {};
+  const checkLogin = async (name, login) => void (tried[name] = login.identityFile);
+  vi.stubEnv('HOME', '/nonexistent');
+  onTestFinished(() => void vi.unstubAllEnvs());
+  await (await world({ version, config }).engine({ checkLogin })).check([joiner()]);
+  expect(tried['host-a']).toEqual(identityFile);
+});
+
+it('a new host that loses power just before kk fails alone', async () => {
+  const failsOnE =
+    "echo 'error: Pipeline[AddNodesPipeline] execute failed: Module[GreetingsModule] exec failed: '; echo 'failed: [host-e] failed to connect'; exit 1";
+  const place = world({ runs: [failsOnE, `joins host-d; echo '${success}'`] });
+  Object.defineProperty(place.machine('host-e'), 'down', { get: () => Boolean(place.machine('host-a').note) });
+  const { failures } = await (await place.engine()).join([joiner(), joiner('host-e')], () => {});
+  expect([...failures.keys()]).toEqual(['host-e']);
 });

@@ -110,9 +110,10 @@ describe('the new host', () => {
     [kk4('{native: {set_hostname: false}}'), [], 'host-d', []],
     [kk4(), [], 'ip-10-0-0-7', []],
   ])('never joins under a name that is not held: %#', async (setting, args, hostname, ids) => {
-    const place = world(setting);
-    place.machine('host-d').inspection = `hostname=${hostname}`;
-    expect((await errorsIn(place, { args })).map(({ id }) => id)).toEqual(ids);
+    const { hosts } = await (
+      await world(setting).engine({ args })
+    ).check([joiner('host-d', {}, { system: { hostname } })]);
+    expect(hosts.get('host-d').problems.map(({ id }) => id)).toEqual(ids);
   });
 
   it.each([[['container db']], [null]])('keeps a runtime that holds %j from kk 4', async (operatorData) => {

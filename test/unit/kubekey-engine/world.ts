@@ -135,6 +135,7 @@ export function world({
     if (script.endsWith(inspectScript)) return ok(host.inspection);
     if (script.includes('99-nodejoin-hold.conf')) return ((host.heldBeforeKk ??= !has('runs') && args[1]), ok());
     if (env?.NODEJOIN_BACKUPS) return ((host.searchedForCredentials = args), ok());
+    if (script.startsWith('mkdir ')) return ((host.madeFolders = script), ok());
     if (script.startsWith('cat ')) return ok(host.joinSettings);
     if (script === repointScript) return ((host.repointed = args), ok());
     if (script === acceptedKeysScript) return ok(host.acceptedKeys);

@@ -154,6 +154,14 @@ describe("containerd's settings", () => {
     expect(registry.mirrors['docker.io'].endpoint).toEqual(['https://mirror.test']);
   });
 
+  test('take only the registries of an import in another version', () => {
+    const old = `version = 2\n[plugins."${cri}"]\ncontainerd.snapshotter = "zfs"\nregistry.mirrors.x.endpoint = ["https://x"]`;
+    const peer = layout({ files: { '/etc/containerd/config.toml': 'version = 3', '/old.toml': old } });
+    const settings = settle(layout(), { ...peer, containerdImports: ['/old.toml'] } as any);
+    expect(settings).toMatchObject({ version: 3, plugins: { [images]: { registry: { mirrors: { x: {} } } } } });
+    expect(JSON.stringify(settings)).not.toContain('zfs');
+  });
+
   test('keep an empty config_path, without which containerd 2.2.0 refuses mirrors', () => {
     const peer = toml(`version = 3\n[plugins."${images}".registry]\nconfig_path = ""\n${mirror}`);
     expect(settle(layout(), peer).plugins[images].registry.config_path).toBe('');

@@ -46,7 +46,7 @@ describe('a session that is down', () => {
     expect(isWaitingForPeers(routing)).toBe(true);
   });
 
-  it('is not judged by the word of its other end', async () => {
+  it('is not judged by a node that has no such peer', async () => {
     const { observation } = await probe({ 'host-d': own, 'host-c': bird({ 'host-b': true }) });
     expect(observation.result).toBe('fail');
   });
