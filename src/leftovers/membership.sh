@@ -39,23 +39,25 @@ request() {
   printf 'GET /api/v1/nodes/%s HTTP/1.0\r\nHost: %s\r\n\r\n' "$node" "$authority"
 }
 
+seconds=$((3 * ${NODEJOIN_PATIENCE:-1}))
+
 # Each of these prints an HTTP status line if a server that the CA vouches for answers. The key goes by its path alone.
 ask_curl() {
-  timeout 3 curl -q -sS --noproxy '*' -g -o /dev/null -D - --cacert "$ca" --cert "$certificate" --key "$key" \
+  timeout "$seconds" curl -q -sS --noproxy '*' -g -o /dev/null -D - --cacert "$ca" --cert "$certificate" --key "$key" \
     "https://$authority/api/v1/nodes/$node"
 }
 
 ask_socat() {
-  request | timeout 3 socat -t 4 - "OPENSSL:$authority,cafile=$ca,cert=$certificate,key=$key,shut-none"
+  request | timeout "$seconds" socat -t $((seconds + 1)) - "OPENSSL:$authority,cafile=$ca,cert=$certificate,key=$key,shut-none"
 }
 
 ask_openssl() {
-  request | timeout 3 openssl s_client -quiet -verify 5 -verify_return_error -connect "$authority" \
+  request | timeout "$seconds" openssl s_client -quiet -verify 5 -verify_return_error -connect "$authority" \
     -CAfile "$ca" -cert "$certificate" -key "$key"
 }
 
 ask_kubectl() {
-  said=$(HOME=$scratch no_proxy='*' NO_PROXY='*' timeout 5 kubectl --kubeconfig "$kubeconfig" \
+  said=$(HOME=$scratch no_proxy='*' NO_PROXY='*' timeout $((seconds + 2)) kubectl --kubeconfig "$kubeconfig" \
     get --raw "/api/v1/nodes/$node" 2>&1 >/dev/null </dev/null)
   ended=$?
   case $ended:$said in

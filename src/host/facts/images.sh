@@ -12,9 +12,10 @@ elif [ -S /run/containerd/containerd.sock ] && containerd_runs; then
   held=$(ctr -n k8s.io images ls -q) || exit
 fi
 
+patience=${NODEJOIN_PATIENCE:-1}
 answer_of() {
   command -v curl >/dev/null || { echo untested; return; }
-  curl -qs -o /dev/null --noproxy '*' --connect-timeout 2 --max-time 4 "https://$1/v2/"
+  curl -qs -o /dev/null --noproxy '*' --connect-timeout $((2 * patience)) --max-time $((4 * patience)) "https://$1/v2/"
   case $? in
     0) echo ok ;;
     # A certificate that the host does not trust, or a registry that speaks plain HTTP.
@@ -22,7 +23,7 @@ answer_of() {
     6) echo unreachable ;;
     7 | 28)
       # Only a registry sends this header; any other web server on port 80 does not count.
-      if curl -qsi --noproxy '*' --max-time 1 "http://$1/v2/" | grep -qi '^docker-distribution-api-version'; then
+      if curl -qsi --noproxy '*' --max-time "$patience" "http://$1/v2/" | grep -qi '^docker-distribution-api-version'; then
         echo untrusted
       else
         echo unreachable

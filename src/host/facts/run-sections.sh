@@ -1,6 +1,7 @@
 #!/bin/sh
 # Runs the scripts in $NODEJOIN_SECTION_<name> side by side, each under its own time limit, and prints what they said.
 # Usage: MARK "SECONDS NAME..."...   with the sections that share a limit in one argument
+# A section multiplies any limit of its own by $NODEJOIN_PATIENCE.
 mark=$1
 shift
 echo "$mark started $(date +%s.%N)"
@@ -38,10 +39,13 @@ side_by_side='for section_name; do
 done
 wait'
 : >"$work/exits"
+read -r before </proc/uptime
 for group; do
   # shellcheck disable=SC2086 # a list of names
   (cd "$work" && exec timeout -k 1 "${group%% *}" sh -c "$side_by_side" "$mark" ${group#* }) </dev/null >/dev/null 2>&1 &
 done
 wait
+read -r after </proc/uptime
+echo "$mark uptimes $before $after"
 cat "$work/exits" "$work"/*.out "$work"/*.err
 printf '\n%s ended %s\n' "$mark" "$(date +%s.%N)"

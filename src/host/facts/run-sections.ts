@@ -6,11 +6,22 @@ import type { ClockFacts, FactSection } from '../../model/facts.js';
 import { mustRun, type Shell } from '../../model/shell.js';
 import { groupBy } from '../../util/collections.js';
 import { linesOf } from '../../util/text.js';
+import { wordsOf } from './blocks.js';
 import { bastionTime, clockOffset } from './clock.js';
 import script from './run-sections.sh';
 
 export type Sections<T> = { [Name in keyof T]: FactSection<T[Name]> };
 type Facts<T> = { [Name in keyof T]: Fact<T[Name]> };
+
+/** How many times its usual limits a slow host gets. */
+const slowPatience = 6;
+const slowHosts = new WeakSet<Shell>();
+
+/** By two readings of /proc/uptime, which also adds up the processors' idle time. What hangs leaves them idle. */
+function wasBusy(uptimes = ''): boolean {
+  const [start = 0, idleAtStart = 0, end = 0, idleAtEnd = 0] = wordsOf(uptimes).map(Number);
+  return idleAtEnd - idleAtStart < (end - start) * 0.75;
+}
 
 function factOf(host: string, name: string, section: FactSection<unknown>, parts: Map<string, string>): Fact<unknown> {
   const code = parts.get(`exit ${name}`)?.trim();
@@ -26,14 +37,17 @@ function factOf(host: string, name: string, section: FactSection<unknown>, parts
   }
 }
 
-/** Runs every section in one round trip, which also measures the host's clock. */
+/** Runs every section in one round trip, which also measures the host's clock. A host that proves slow is read again. */
 export async function runSections<T>(
   shell: Shell,
   sections: Sections<T>,
   cluster: ClusterSnapshot,
 ): Promise<Facts<T> & { clock: Fact<ClockFacts> }> {
-  const entries = Object.entries<FactSection<unknown>>(sections);
-  const env: Record<string, string> = {};
+  const patience = slowHosts.has(shell) ? slowPatience : 1;
+  const entries = Object.entries<FactSection<unknown>>(sections).map(
+    ([name, section]) => [name, { ...section, timeoutSeconds: section.timeoutSeconds * patience }] as const,
+  );
+  const env: Record<string, string> = { NODEJOIN_PATIENCE: String(patience) };
   for (const [name, section] of entries) {
     Object.assign(env, section.env?.(cluster), { [`NODEJOIN_SECTION_${name}`]: section.script });
   }
@@ -49,8 +63,13 @@ export async function runSections<T>(
 
   const parts = new Map<string, string>();
   for (const part of `\n${output}`.split(`\n${mark} `).slice(1)) {
-    const [header = '', key = ''] = /^(started|ended|\w+ \w+)\s?/.exec(part) ?? [];
+    const [header = '', key = ''] = /^(started|uptimes|ended|\w+ \w+)\s?/.exec(part) ?? [];
     parts.set(key, part.slice(header.length));
+  }
+  if (patience === 1 && entries.some(([name]) => !parts.has(`exit ${name}`)) && wasBusy(parts.get('uptimes'))) {
+    // All of it, since those that did finish may have given up on a server too soon.
+    slowHosts.add(shell);
+    return runSections(shell, sections, cluster);
   }
   const facts = Object.fromEntries(entries.map(([name, section]) => [name, factOf(shell.name, name, section, parts)]));
   const clock = clockOffset({ sent, started: parts.get('started'), ended: parts.get('ended'), received });

@@ -5,7 +5,7 @@ command -v bash >/dev/null || { echo 'the host has no bash to send a query with'
 # Asks for "localhost" without recursion, which a live server answers or refuses at once, even with no way out.
 # shellcheck disable=SC2016 # for bash to expand
 ask='exec 3<>"/dev/udp/$1/53" || exit
-for try in 1 2; do
+for ((try = 0; try < 2 * ${NODEJOIN_PATIENCE:-1}; try++)); do
   printf "nj\0\0\0\1\0\0\0\0\0\0\011localhost\0\0\1\0\1" >&3 && read -r -n 1 -t 0.4 -u 3 && exit
 done
 exit 1'

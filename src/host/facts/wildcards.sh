@@ -6,7 +6,7 @@ while read -r keyword domains || [ -n "$keyword" ]; do
   [ "$keyword" = search ] || continue
   for domain in $domains; do
     case $domain in '#'* | ';'*) break ;; .) continue ;; esac
-    { timeout 1 getent ahostsv4 "nodejoin-$$-unused.${domain%.}." >/dev/null && echo "${domain%.}"; } &
+    { timeout "${NODEJOIN_PATIENCE:-1}" getent ahostsv4 "nodejoin-$$-unused.${domain%.}." >/dev/null && echo "${domain%.}"; } &
   done
 done <"$path"
 wait

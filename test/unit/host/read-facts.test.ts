@@ -9,13 +9,20 @@ import { canSandbox, sandbox } from '../../support/sandbox.js';
 
 const section = (script: string, parse = (output: string): unknown => output) => ({ script, timeoutSeconds: 2, parse });
 
+/** A host whose time, and idle time, pass only as a test writes them to /run/uptime. */
+async function withUptime() {
+  const host = await sandbox();
+  await host.sh('echo 0 0 >/run/uptime; mount --bind /run/uptime /proc/uptime');
+  return host;
+}
+
 describe.runIf(canSandbox('ip', 'ss'))('in a sandbox', () => {
   test('a section that hangs, fails or prints nonsense leaves only its own fact unknown, and no trace', async () => {
-    const host = await sandbox();
+    const host = await withUptime();
     const facts = await runSections(
       host,
       {
-        hangs: section('sleep 60 | cat'),
+        hangs: section('echo 2 2 >/run/uptime; sleep 60 | cat'),
         fails: section('echo half; echo "no such tool" >&2; exit 3'),
         nonsense: section('echo x', JSON.parse),
         unterminated: section('printf "a\\n\\nb"'),
@@ -31,6 +38,14 @@ describe.runIf(canSandbox('ip', 'ss'))('in a sandbox', () => {
       given: { value: "$(reboot)'\n" },
     });
     expect(await host.sh('ls /dev/shm; grep -sx sleep /proc/[0-9]*/comm || true')).toBe('');
+  });
+
+  test('a host that was too busy to finish is read again with longer limits, and gets them from then on', async () => {
+    const host = await withUptime();
+    const slow = section('echo 2 0.1 >/run/uptime; sleep 3; echo "$NODEJOIN_PATIENCE"');
+    expect(await runSections(host, { slow }, clusterSnapshot())).toMatchObject({ slow: { value: '6\n' } });
+    const quick = section('echo "$NODEJOIN_PATIENCE"');
+    expect(await runSections(host, { quick }, clusterSnapshot())).toMatchObject({ quick: { value: '6\n' } });
   });
 
   test('sections run side by side', async () => {
