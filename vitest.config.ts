@@ -27,6 +27,7 @@ export default defineConfig({
       project('e2e', inLab),
       project('full', inLab),
       project('calico', { ...inLab, testTimeout: 600_000 }),
+      project('vm', { ...inLab, testTimeout: 900_000, hookTimeout: 900_000 }),
     ],
   },
 });

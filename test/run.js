@@ -106,6 +106,8 @@ else if (labProjects.length > 0) {
     }
   }
   if (!run('node', ['test/lab/cli.js', 'down'])) failed.push('lab down');
+  if (mode === 'full' && process.arch !== 'x64') leftOut.push('the virtual machines: their disk is built on amd64');
+  else if (mode === 'full') testStep('virtual machine tests', 'vm');
 }
 
 // The first failure comes last, since the others often follow from it.

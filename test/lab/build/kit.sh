@@ -9,7 +9,7 @@ mkdir -p "$out"/{bin,cni,layers,runtime/{containerd,docker},tmp/{tools,trees}}
 cp -l "$binaries"/* "$out/bin/"
 cp -rl "$system/older" "$out/"
 cp -l "$system/tools/usr/bin/busybox" "$out/"
-cp "$system"/tools/usr/lib/cni/{bridge,host-local,loopback,portmap} "$out/cni/"
+cp "$system"/tools/usr/lib/cni/{bandwidth,bridge,host-local,loopback,portmap} "$out/cni/"
 cp -l "$system"/containerd/usr/bin/{containerd,containerd-shim-runc-v2,ctr} "$system/containerd/usr/sbin/runc" \
   "$out/runtime/containerd/"
 cp -l "$system/docker/usr/bin/docker" "$system"/docker/usr/sbin/{dockerd,docker-proxy} "$out/runtime/docker/"

@@ -19,9 +19,9 @@ const TOOLS = {
 
 const isInstalled = async (program) => (await run(['sh', '-c', 'command -v "$0"', program])).code === 0;
 
-async function installTools() {
+async function installTools(tools) {
   const packages = [];
-  for (const [program, names] of Object.entries(TOOLS)) {
+  for (const [program, names] of Object.entries(tools)) {
     if (!(await isInstalled(program))) packages.push(...names);
   }
   if (packages.length === 0) return;
@@ -58,12 +58,21 @@ async function cached(name, recipe, make) {
 const runRecipe = (name, ...args) =>
   must(['unshare', '--mount', join(LAB_DIR, 'build', name), ...args], { label: name });
 
+const buildSystem = () => cached('system', [labFile('build/system.sh')], (out) => runRecipe('system.sh', out));
+
+/** Gives the folder with a virtual machine's kernel and disk. */
+export async function buildMachine() {
+  await installTools({ ...TOOLS, 'qemu-system-x86_64': ['qemu-system-x86'], 'mkfs.ext4': ['e2fsprogs'] });
+  const system = await buildSystem();
+  return cached('vm', [system, labFile('build/vm.sh')], (out) => runRecipe('vm.sh', out, system));
+}
+
 /** Gives the folders of the disk layers (`system`), of the binaries and images (`kit`), and of Calico's images. */
 export async function build(profileName, calico) {
   const profile = PROFILES[profileName];
-  await installTools();
+  await installTools(TOOLS);
   const [system, binaries] = await Promise.all([
-    cached('system', [labFile('build/system.sh')], (out) => runRecipe('system.sh', out)),
+    buildSystem(),
     cached(`kubernetes-${profile.kubernetes}`, [labFile('build/binaries.sh')], (out) =>
       runRecipe('binaries.sh', out, profile.kubernetes, ARCH),
     ),

@@ -73,5 +73,5 @@ export function calicoManifest({ calico, cni }) {
     ...agent.env.filter(({ name }) => !(name in settings)),
     ...Object.entries(settings).map(([name, value]) => ({ name, value })),
   ];
-  return objects.map((object) => `${JSON.stringify(object)}\n`).join('---\n');
+  return objects.map((object) => `---\n${JSON.stringify(object)}\n`).join('');
 }
