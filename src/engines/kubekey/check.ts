@@ -11,7 +11,7 @@ import { inventoryLogins, workerEntry } from './entry.js';
 import { inspect } from './inspect.js';
 import { judgeExisting, judgeNewBalancer, loginUnusable, type Visit } from './judge-existing.js';
 import { judgeEntry, judgeForKk4, judgeHostname } from './judge-joiner.js';
-import { judgeNoise } from './judge-noise.js';
+import { isAboutOwnName, judgeNoise } from './judge-noise.js';
 import { judgeBastionsSudoers } from './judge-rewrites.js';
 import { judgeSetup } from './judge-setup.js';
 import { tryLogin, type LoginTrial } from './login.js';
@@ -87,7 +87,7 @@ async function assess(kk: Kk, joiner: Joiner): Promise<Assessment> {
   return {
     problems: [
       ...access,
-      ...judgeNoise(kk.version, { name, roles: ['worker'] }, noise),
+      ...(isAboutOwnName(noise) ? [] : judgeNoise(kk.version, { name, roles: ['worker'] }, noise)),
       ...judgeHostname(kk, joiner),
       ...forKk4,
       ...pulls,

@@ -2,6 +2,9 @@ import type { ConfigHost } from '../../model/kubekey.js';
 import { problemOf, type Problem } from '../../model/problem.js';
 import type { KkVersion } from './version.js';
 
+/** sudo's complaint about the host's own name, and nothing else. On a new host the join pins that name before kk runs. */
+export const isAboutOwnName = (noise = ''): boolean => /"sudo: unable to resolve host [^"\\]*"/.test(noise);
+
 /** kk takes all that comes back for a command's answer, so one stray line spoils each file and test that it reads. */
 export function judgeNoise(
   version: KkVersion,

@@ -86,3 +86,10 @@ describe('the command line', () => {
     ]).toEqual(['verify', '--unreachable', '--stdout', 'kubeadm']);
   });
 });
+
+it("looks for kk and kubectl in /usr/local/bin too, which CentOS's sudo leaves out", () => {
+  const tellPath = 'data:text/javascript,process.on("exit",()=>console.error(process.env.PATH))';
+  const args = ['--import', tellPath, resolve('dist/main.js'), '--version'];
+  const { stderr } = spawnSync(process.execPath, args, { env: { PATH: '/sbin:/bin' }, encoding: 'utf8' });
+  expect(stderr).toBe('/sbin:/bin:/usr/local/bin\n');
+});

@@ -34,6 +34,11 @@ describe('a login that prints', () => {
     expect(await problemsWith(name, greets)).toMatchObject([{ id: 'kk-login-noisy', severity: 'warning' }]);
   });
 
+  it('is no matter where sudo only misses the name of a new host, which the join supplies', async () => {
+    expect(await problemsWith('host-d', sudoWarns)).toEqual([]);
+    expect(await problemsWith('host-d', { ...sudoWarns, ...greets })).toMatchObject([{ id: 'kk-login-noisy' }]);
+  });
+
   it.each([
     ["sudo's warning", sudoWarns],
     ['a window title with no line end', { profile: "printf '\\033]0;title\\007'; " }],
@@ -50,4 +55,12 @@ describe('a login that prints', () => {
   ])('is not %s, under kk %s', async (_what, version, settings) => {
     expect(await problemsWith('host-a', settings, release(version))).toEqual([]);
   });
+});
+
+it.each([
+  ['3.1.7', ['kk-login-unusable']],
+  ['3.1.8', []],
+])('a sudo that asks in Chinese, unless told otherwise, gives kk %s %j', async (version, ids) => {
+  const settings = { env: { LANG: 'zh_CN.UTF-8', SUDO_PASSWORD: 'open sesame' } };
+  expect((await problemsWith('host-a', settings, release(version))).map(({ id }) => id)).toEqual(ids);
 });

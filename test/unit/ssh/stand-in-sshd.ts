@@ -62,6 +62,7 @@ export function newConnections(prompt?) {
 // A stand-in for sudo, which speaks as sudo does and grants nothing.
 const sudo = `#!/bin/sh
 prompt="[sudo] password for deploy: "
+[ "$LANG" != zh_CN.UTF-8 ] || prompt="[sudo] deploy 的密码："
 while :; do case $1 in -p) prompt=$2; shift 2 ;; -?) shift ;; *) break ;; esac; done
 [ -z "$SUDO_SAYS" ] || { echo "$SUDO_SAYS" >&2; exit 1; }
 [ -z "$SUDO_WARNS" ] || echo "$SUDO_WARNS" >&2
@@ -101,7 +102,7 @@ export async function startSshd(options: any = {}) {
     context.prompt([{ prompt: 'Passwort: ', echo: false }], ([answer]) => decide(answer === password));
   };
 
-  const run = (channel, command, user, terminal) => {
+  const run = (channel, command, user, terminal, sent) => {
     seen.commands.push(command);
     seen.mostOpen = Math.max(seen.mostOpen, ++seen.open);
     const env = {
@@ -110,6 +111,7 @@ export async function startSshd(options: any = {}) {
       SHELL: options.shell ?? '/bin/sh',
       FAKE_UID: user === 'root' ? '0' : '1000',
       ...options.env,
+      ...sent,
     };
     const line = `${terminal ? 'exec 2>&1; ' : ''}${options.profile ?? ''}${command}`;
     const child = spawn(options.shell ?? '/bin/sh', ['-c', line], { env, detached: true });
@@ -140,9 +142,11 @@ export async function startSshd(options: any = {}) {
     });
     client.on('session', (accept) => {
       let terminal = false;
+      const sent = {};
       const session = accept();
+      session.on('env', (allow, _reject, { key, val }) => ((sent[key] = val), allow?.()));
       session.on('pty', (allow) => ((terminal = true), allow()));
-      session.on('exec', (start, _reject, { command }) => run(start(), command, user, terminal));
+      session.on('exec', (start, _reject, { command }) => run(start(), command, user, terminal, sent));
     });
     client.on('tcpip', (accept, reject, { destPort }) => {
       seen.forwards++;
