@@ -1,6 +1,6 @@
 import { candidate, clusterNode, clusterSnapshot, commandsWithout, containerd, docker } from '../../support/facts.js';
-import { gibibyte, hostSpec, link, route, runningUnit } from '../../support/facts.js';
-import { configOf, directEngine, filterTable, type Scenario } from './scenario.js';
+import { hostSpec, link, route, runningUnit } from '../../support/facts.js';
+import { configOf, directEngine, filterTable, onDocker, type Scenario } from './scenario.js';
 
 /** `quiet`, `skipped`, or a severity followed by `+fix` or `+opt-in` where there is an action. */
 export type Cases = Record<string, [title: string, expected: string, scenario: Scenario][]>;
@@ -26,34 +26,17 @@ const secondNic = (address, gateway, own = '192.0.2.14/24') => ({
     routes: [route('default', { device: 'eth1', gateway })],
   },
 });
-const disk = (free, total, more = {}) => ({
-  disks: [
-    {
-      path: '/var/lib/kubelet',
-      mount: '/',
-      totalBytes: total * gibibyte,
-      freeBytes: free * gibibyte,
-      totalInodes: 0,
-      freeInodes: 0,
-      ...more,
-    },
-  ],
-});
 const listening = (protocol, address, port, process) => ({ listeners: [{ protocol, address, port, process }] });
 const rules = (...lines) => ({ firewall: { rulesets: [filterTable(lines)] } });
 const rejectAll = rules('-A INPUT -p tcp -m tcp --dport 22 -j ACCEPT', '-A INPUT -j REJECT');
 const firewalld = { ...rules(':INPUT_ZONES - [0:0]', '-A INPUT -j REJECT'), units: { firewalld: runningUnit } };
 const proxy = (source, ...noProxy) => ({ proxies: [{ source, url: 'http://proxy.test:3128', noProxy }] });
 const lacksImages = (state) => ({ images: { present: [], registries: { 'docker.io': state } } });
-const oldKernel = { system: { kernel: '3.10.0-957.el7.x86_64' } };
 const noSync = { timeSync: { daemon: null, synchronized: false } };
 const apiInHosts = { hostsFile: [{ address: '192.0.2.11', names: ['lb.kubesphere.local'] }] };
 const cloudInit = { managers: { cloudInitHosts: '/etc/cloud/cloud.cfg' } };
 const networkManager = { units: { NetworkManager: runningUnit } };
 const kubelet = clusterSnapshot().kubelet;
-const kernel = (release) => ({ system: { kernel: release } });
-const onV1 = { host: { system: { cgroupVersion: 1 as const } }, peer: { system: { cgroupVersion: 1 as const } } };
-const allowsV1 = { version: 'v1.35.0', kubelet: { ...kubelet, failCgroupV1: false } };
 const ownClock = { timeSync: { synchronized: false, servesOwnClock: true as const } };
 const typha = { title: 'Typha', port: 5473, addresses: ['192.0.2.12'], roams: true };
 const nodesOnly = rules('-A INPUT -s 192.0.2.0/24 -j ACCEPT', '-A INPUT -j DROP');
@@ -64,16 +47,6 @@ const withCache = (backend) => ({
     ],
   },
 });
-const onDocker = (version, own, peers) => ({
-  nodes: { runtime: { name: 'docker', version } },
-  host: { runtime: { docker: docker({ version, ...own }) } },
-  peer: { runtime: { docker: docker({ version, ...peers }) } },
-});
-const fullContainerdDisk = (imageStore) => {
-  const { host, peer, nodes } = onDocker('29.0.1', { imageStore }, {});
-  const [roomy, full] = [disk(80, 100).disks[0], disk(1, 100, { path: '/var/lib/containerd', mount: '/var' }).disks[0]];
-  return { nodes, host: { ...host, disks: [roomy, roomy, full] }, peer: { ...peer, disks: [roomy, roomy, roomy] } };
-};
 
 // prettier-ignore
 export const hostCases: Cases = {
@@ -194,66 +167,6 @@ export const hostCases: Cases = {
     ['kk turns it off', 'info', { host: { system: { selinux: 'enforcing' } } }],
     ['direct engine', 'warning', { host: { system: { selinux: 'enforcing' } }, engine }],
     ['like the peers', 'quiet', { host: { system: { selinux: 'enforcing' } }, peer: { system: { selinux: 'enforcing' } }, engine }],
-  ],
-  'kernel-too-old': [
-    ['3.10 under 1.32', 'error', { host: oldKernel, cluster: { version: 'v1.32.0' } }],
-    ['kubeadm refuses it even beside its like', 'error', { host: oldKernel, nodes: oldKernel.system, cluster: { version: 'v1.32.0' } }],
-    ['the direct engine waives that', 'warning', { host: oldKernel, cluster: { version: 'v1.32.0' }, engine }],
-    ['3.10 under 1.34', 'warning', { host: oldKernel, cluster: { version: 'v1.34.0' } }],
-    ['5.4 under Cilium 1.19', 'error', { host: kernel('5.4.0-216-generic'), cni: { name: 'cilium', version: '1.19.1' } }],
-    ['that, like the peers', 'warning', { host: kernel('5.4.0'), nodes: { kernel: '5.4.0' }, cni: { name: 'cilium', version: '1.19.1' } }],
-    ['5.4 under Cilium 1.17', 'quiet', { host: kernel('5.4.0-216-generic'), cni: { name: 'cilium', version: '1.17.4' } }],
-    ['3.10 under 1.31', 'quiet', { host: oldKernel }],
-  ],
-  'kernel-kmem-leak': [
-    ['3.10', 'warning', { host: oldKernel }],
-    ['nokmem', 'quiet', { host: { ...oldKernel, kernel: { commandLine: 'ro cgroup.memory=nokmem' } } }],
-  ],
-  'kernel-modules-missing': [
-    ['no vxlan', 'error', { host: { kernel: { modules: ['overlay', 'dummy'] } } }],
-    ['no index', 'warning', { host: { kernel: { modules: null } } }],
-    ['none that is used', 'quiet', { host: { kernel: { modules: ['overlay', 'dummy', 'vxlan'] } } }],
-  ],
-  'cgroup-version': [
-    ['v2 under Docker 19', 'error', { peer: { system: { cgroupVersion: 1 } }, nodes: { runtime: { name: 'docker', version: '19.3.8' } } }],
-    ['v1 under 1.35', 'error', { host: { system: { cgroupVersion: 1 } }, cluster: { version: 'v1.35.0' } }],
-    ['the kubelet allows it, and kubeadm does not', 'error', { ...onV1, cluster: allowsV1 }],
-    ['the direct engine waives that', 'quiet', { ...onV1, cluster: allowsV1, engine }],
-    ['failCgroupV1 before 1.35', 'error', { host: onV1.host, cluster: { kubelet: { ...kubelet, failCgroupV1: true } } }],
-    ['merely different', 'info', { host: { system: { cgroupVersion: 1 } } }],
-    ['like the peers', 'quiet', { host: { system: { cgroupVersion: 1 } }, peer: { system: { cgroupVersion: 1 } } }],
-  ],
-  'cgroup-controllers-missing': [
-    ['no memory', 'error', { host: { kernel: { controllers: ['cpu', 'cpuset', 'pids'] } } }],
-    ['no hugetlb', 'quiet', { host: { kernel: { controllers: ['cpu', 'cpuset', 'pids', 'memory'] } } }],
-  ],
-  'checksum-offload': [
-    ['vmxnet3', 'warning', { host: { kernel: { drivers: { eth0: 'vmxnet3' } } } }],
-    ['like the peers', 'quiet', { host: { kernel: { drivers: { eth0: 'vmxnet3' } } }, peer: { kernel: { drivers: { ens192: 'vmxnet3' } } } }],
-  ],
-  'ipset-incompatible': [
-    ['first new kernel', 'warning', { cni: { name: 'calico', version: '3.16.3' }, nodes: oldKernel.system }],
-    ['Calico 3.26 and IPVS on 6.8', 'error', { host: kernel('6.8.0'), cni: { name: 'calico', version: '3.26.1' }, cluster: { proxyMode: 'ipvs' } }],
-    ['Calico 3.27.4 and IPVS on 6.8', 'quiet', { host: kernel('6.8.0'), cni: { name: 'calico', version: '3.27.4' }, cluster: { proxyMode: 'ipvs' } }],
-    ['new Calico', 'quiet', { cni: { name: 'calico', version: '3.26.1' }, nodes: oldKernel.system }],
-  ],
-  'cpu-low': [
-    ['one', 'warning', { host: { system: { cpus: 1 } } }],
-    ['two', 'quiet', { host: { system: { cpus: 2 } } }],
-  ],
-  'memory-low': [
-    ['half a GiB', 'error', { host: { system: { memoryBytes: gibibyte / 2 } } }],
-    ['one', 'warning', { host: { system: { memoryBytes: gibibyte } } }],
-    ['sold as two', 'quiet', { host: { system: { memoryBytes: 1.8 * gibibyte } } }],
-  ],
-  'disk-low': [
-    ['under the default limit', 'error', { host: disk(9, 100) }],
-    ['the cluster sets no disk limit', 'quiet', { host: disk(9, 100), cluster: { kubelet: { ...kubelet, evictionHard: { 'memory.available': '5%' } } } }],
-    ['under an absolute limit', 'error', { host: disk(19, 100), cluster: { kubelet: { ...kubelet, evictionHard: { 'nodefs.available': '20Gi' } } } }],
-    ['no inodes', 'error', { host: disk(50, 100, { totalInodes: 1e6, freeInodes: 4e4 }) }],
-    ['small', 'warning', { host: disk(2, 8) }],
-    ["Docker's images are with containerd's", 'error', fullContainerdDisk('containerd')],
-    ["Docker's images are in its own folder", 'quiet', fullContainerdDisk('own')],
   ],
   'hostname-invalid': [
     ["the host's own", 'info', { host: { system: { hostname: 'VM_0_14' } } }],

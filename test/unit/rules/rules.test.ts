@@ -6,6 +6,7 @@ import { commandsWithout, docker, hostFacts, runningUnit } from '../../support/f
 import { clusterCases } from './cluster-cases.js';
 import { hostCases } from './host-cases.js';
 import { inUseCases } from './in-use-cases.js';
+import { kernelAndCapacityCases } from './kernel-cases.js';
 import { contextOf, directEngine, filterTable } from './scenario.js';
 
 function outcomeOf({ problems, skipped }: Assessment, id: string) {
@@ -16,7 +17,12 @@ function outcomeOf({ problems, skipped }: Assessment, id: string) {
 }
 
 describe.each([
-  { of: 'host', rules: hostRules, cases: { ...hostCases, 'host-in-use': inUseCases }, judge: judgeHost },
+  {
+    of: 'host',
+    rules: hostRules,
+    cases: { ...hostCases, ...kernelAndCapacityCases, 'host-in-use': inUseCases },
+    judge: judgeHost,
+  },
   { of: 'cluster', rules: clusterRules, cases: clusterCases, judge: judgeCluster },
 ])('$of rules', ({ rules, cases, judge }) => {
   test.each([{}, directEngine])('say nothing of a healthy one', (engine) => {

@@ -58,6 +58,13 @@ export function filterTable(lines: string[], backend: 'legacy' | 'nft' = 'legacy
   return { backend, family: 4 as const, command: 'iptables', text: [...head, ...lines, 'COMMIT', ''].join('\n') };
 }
 
+/** A Docker cluster, with these fields on the host's Docker and on the peers'. */
+export const onDocker = (version, own, peers) => ({
+  nodes: { runtime: { name: 'docker', version } },
+  host: { runtime: { docker: build.docker({ version, ...own }) } },
+  peer: { runtime: { docker: build.docker({ version, ...peers }) } },
+});
+
 export function contextOf(scenario: Scenario) {
   const host = build.candidate('host-d', scenario.host, { spec: build.hostSpec('host-d', scenario.spec) });
   const nodes = ['host-a', 'host-b', 'host-c'].map((name) => build.clusterNode(name, scenario.nodes));
