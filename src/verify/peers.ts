@@ -81,7 +81,7 @@ export class Peers {
       this.lost.set(site, messageOf(error));
     };
     try {
-      const sandbox = await site.sandbox(() => site.placedAt + startMs);
+      const sandbox = await site.sandbox(() => site.placedAt + startMs * this.verification.patience);
       if (!sandbox) throw new Error(`its probe pod does not run (${site.pod ? troubleOf(site.pod) : 'gone'})`);
       this.lost.delete(site);
       // An exchange that cannot be sent at all is the peer's failure, not the path's.

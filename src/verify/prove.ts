@@ -64,9 +64,9 @@ function deservesNewPod(round: Round, starting: boolean, failingMs: number): boo
 
 /** Probes a node again and again, until all passes, a failure has settled or time is up. */
 export async function prove(verification: Verification, subject: Subject): Promise<Probing> {
-  const { session, starting, progress } = verification;
+  const { session, starting, progress, patience } = verification;
   const { timeoutMs } = session.playbook.verify;
-  const limitMs = starting ? timeoutMs : Math.min(timeoutMs, runningLimitMs);
+  const limitMs = (starting ? timeoutMs : Math.min(timeoutMs, runningLimitMs)) * patience;
   let deadline = Date.now() + limitMs;
   const routesDeadline = deadline + longestRouteWaitMs;
   const failingSince = new Map<ProbeId, number>();
@@ -96,7 +96,7 @@ export async function prove(verification: Verification, subject: Subject): Promi
     ) {
       await awaitRoutes(verification, subject, round.routing);
       // Nothing could pass so far, so the clocks start again.
-      deadline = Math.max(deadline, Date.now() + Math.min(limitMs, runningLimitMs));
+      deadline = Math.max(deadline, Date.now() + Math.min(limitMs, runningLimitMs * patience));
       failingSince.clear();
       readyAt = undefined;
       continue;
@@ -107,7 +107,7 @@ export async function prove(verification: Verification, subject: Subject): Promi
     const failing = open.filter(({ result, pending }) => result === 'fail' && !pending).map(({ id }) => id);
     for (const id of failingSince.keys()) if (!failing.includes(id)) failingSince.delete(id);
     for (const id of failing) if (!failingSince.has(id)) failingSince.set(id, began);
-    const failingMs = Date.now() - Math.min(Date.now(), ...failingSince.values());
+    const failingMs = (Date.now() - Math.min(Date.now(), ...failingSince.values())) / patience;
     const lacksPeers = round.sandbox !== undefined && round.peers.length < 2;
     const hopeless = lacksPeers && round.peers.length === 0 && !subject.peers.hasReserve && failing.length === 0;
     const settled = failingMs >= settleMs[starting ? 'starting' : 'running'];

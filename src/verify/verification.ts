@@ -44,6 +44,8 @@ export class Verification {
     readonly starting: boolean,
     readonly progress: Progress,
     lifetimeMs: number,
+    /** How many times the usual time limits apply. */
+    readonly patience: number,
   ) {
     this.signal = AbortSignal.any([session.run.stop, this.closed.signal]);
     // Every command under way listens, and there are many at once.
@@ -51,7 +53,7 @@ export class Verification {
     this.owner = { runId: session.run.id, token: randomBytes(6).toString('hex') };
     this.reader = new ClusterReader(session);
     this.pods = new ProbePods(session, this.owner, lifetimeMs);
-    this.controlPlane = vantageOf(session.controlPlane, undefined, this.signal);
+    this.controlPlane = vantageOf(session.controlPlane, undefined, this);
     this.ids = requiredProbes(session.cluster, session.playbook);
     const probes = [...serviceProbes, ...dnsProbes, ...playbookProbes(session.playbook)];
     this.podProbes = probes.filter(({ id }) => this.ids.includes(id));
@@ -61,7 +63,7 @@ export class Verification {
   site(node: string, copy = 0): Site {
     const key = `${node} ${copy}`;
     const open = (): ReturnType<Session['shell']> => this.loginSlot(() => this.session.shell(node));
-    const site = this.sites.get(key) ?? new Site(node, open, this.reader, this.pods, this.signal);
+    const site = this.sites.get(key) ?? new Site(node, open, this.reader, this.pods, this);
     this.sites.set(key, site);
     return site;
   }

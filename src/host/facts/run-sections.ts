@@ -6,6 +6,7 @@ import type { ClockFacts, FactSection } from '../../model/facts.js';
 import { mustRun, type Shell } from '../../model/shell.js';
 import { groupBy } from '../../util/collections.js';
 import { linesOf } from '../../util/text.js';
+import { markSlow, patienceWith } from '../patience.js';
 import { wordsOf } from './blocks.js';
 import { bastionTime, clockOffset } from './clock.js';
 import script from './run-sections.sh';
@@ -13,14 +14,13 @@ import script from './run-sections.sh';
 export type Sections<T> = { [Name in keyof T]: FactSection<T[Name]> };
 type Facts<T> = { [Name in keyof T]: Fact<T[Name]> };
 
-/** How many times its usual limits a slow host gets. */
-const slowPatience = 6;
-const slowHosts = new WeakSet<Shell>();
+// Several times what the facts take on a small machine.
+const slowSeconds = 8;
 
 /** By two readings of /proc/uptime, which also adds up the processors' idle time. What hangs leaves them idle. */
-function wasBusy(uptimes = ''): boolean {
+function busySeconds(uptimes = ''): number {
   const [start = 0, idleAtStart = 0, end = 0, idleAtEnd = 0] = wordsOf(uptimes).map(Number);
-  return idleAtEnd - idleAtStart < (end - start) * 0.75;
+  return idleAtEnd - idleAtStart < (end - start) * 0.75 ? end - start : 0;
 }
 
 function factOf(host: string, name: string, section: FactSection<unknown>, parts: Map<string, string>): Fact<unknown> {
@@ -43,7 +43,7 @@ export async function runSections<T>(
   sections: Sections<T>,
   cluster: ClusterSnapshot,
 ): Promise<Facts<T> & { clock: Fact<ClockFacts> }> {
-  const patience = slowHosts.has(shell) ? slowPatience : 1;
+  const patience = patienceWith(shell);
   const entries = Object.entries<FactSection<unknown>>(sections).map(
     ([name, section]) => [name, { ...section, timeoutSeconds: section.timeoutSeconds * patience }] as const,
   );
@@ -66,10 +66,11 @@ export async function runSections<T>(
     const [header = '', key = ''] = /^(started|uptimes|ended|\w+ \w+)\s?/.exec(part) ?? [];
     parts.set(key, part.slice(header.length));
   }
-  if (patience === 1 && entries.some(([name]) => !parts.has(`exit ${name}`)) && wasBusy(parts.get('uptimes'))) {
+  const isCutShort = entries.some(([name]) => !parts.has(`exit ${name}`));
+  if (patience === 1 && busySeconds(parts.get('uptimes')) > (isCutShort ? 0 : slowSeconds)) {
+    markSlow(shell);
     // All of it, since those that did finish may have given up on a server too soon.
-    slowHosts.add(shell);
-    return runSections(shell, sections, cluster);
+    if (isCutShort) return runSections(shell, sections, cluster);
   }
   const facts = Object.fromEntries(entries.map(([name, section]) => [name, factOf(shell.name, name, section, parts)]));
   const clock = clockOffset({ sent, started: parts.get('started'), ended: parts.get('ended'), received });

@@ -52,7 +52,7 @@ function failing(round: Round, ...ids: ProbeId[]): boolean {
 async function readSigns(verification: Verification, round: Round): Promise<HostSigns & { kubeletLog: string }> {
   const { session, signal } = verification;
   const shell = await session.shell(round.node.name);
-  const host = vantageOf(shell, undefined, signal);
+  const host = vantageOf(shell, undefined, verification);
   const [service] = session.cluster.dns.service?.addresses ?? [];
   const pod = round.dnsPods.find(({ ready, node }) => ready && node !== round.node.name)?.addresses[0];
   const cacheAlone = failing(round, 'dns-cache', 'dns-uncached') && !failing(round, 'dns-service');

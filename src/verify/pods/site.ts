@@ -7,7 +7,7 @@ import { listOf, valuesOf } from '../../util/text.js';
 import type { ClusterReader } from '../cluster-reader.js';
 import { type Resolver, parseResolver } from '../wire/dns.js';
 import { echoPort, type SniTool } from '../wire/sockets.js';
-import { type Vantage, vantageOf } from '../wire/vantage.js';
+import { type Limits, type Vantage, vantageOf } from '../wire/vantage.js';
 import attach from './attach.sh';
 import type { ProbePods } from './probe-pods.js';
 import survey from './survey.sh';
@@ -62,7 +62,7 @@ export class Site {
     private readonly open: () => Promise<Shell>,
     private readonly reader: ClusterReader,
     private readonly pods: ProbePods,
-    private readonly signal: AbortSignal,
+    private readonly limits: Limits,
   ) {}
 
   /** The current pod, as last seen. */
@@ -84,7 +84,7 @@ export class Site {
     const runtime = await this.reader.runtimeOf(this.node);
     const output = await mustRun(shell, 'look for the pause image', processes + survey, {
       args: [runtime],
-      signal: this.signal,
+      signal: this.limits.signal,
     });
     const missing = valuesOf(output, 'missing');
     if (missing.length > 0) {
@@ -141,7 +141,7 @@ export class Site {
     const addresses = podIPs?.flatMap(({ ip }) => ip ?? []) ?? [podIP];
     const containerId = containerStatuses?.[0]?.containerID?.replace(/^.*\/\//, '') ?? 'unknown';
     const args = [containerId, String(echoPort), ...addresses];
-    const { code, stdout, stderr } = await shell.run(attach, { args, signal: this.signal });
+    const { code, stdout, stderr } = await shell.run(attach, { args, signal: this.limits.signal });
     const [pid] = valuesOf(stdout, 'pid');
     if (code !== 0 || !pid) {
       throw new NodejoinError(`Could not enter the probe pod on ${this.node}: ${stderr.trim()}`, {
@@ -153,7 +153,7 @@ export class Site {
       .map(Number)
       .sort((a, b) => a - b);
     const resolver = parseResolver(valuesOf(stdout, 'resolver').join('\n'));
-    const from = vantageOf(shell, { pid, containerId }, this.signal);
+    const from = vantageOf(shell, { pid, containerId }, this.limits);
     const bridgeNat = valuesOf(stdout, 'bridge-nat')[0] === '1';
     return { node: this.node, shell, pid, addresses, mtu, resolver, sni, bridgeNat, from };
   }

@@ -61,7 +61,7 @@ async function tryRegistries(
 
 /** The first try is short, since an air-gapped cluster waits it out on every run; `again` allows for a slow line. */
 export async function probeRegistries(
-  { reader, lasting, signal }: Verification,
+  { reader, lasting, signal, patience }: Verification,
   { site, peers }: Subject,
   again: boolean,
 ): Promise<Observation> {
@@ -69,7 +69,7 @@ export async function probeRegistries(
   if (!model) return notApplicable('registries', 'there is no other node to compare with');
   const registries = registriesOf(await reader.podsOnPeer(model));
   if (registries.length === 0) return passed('registries', `${model} runs no pod`);
-  const seconds = again ? 5 : 2;
+  const seconds = again ? 5 * patience : 2;
   const compared = peers
     .reference()
     .then(async (reference) => {

@@ -70,15 +70,22 @@ function lineReader(onLine: (line: string) => void): Writable {
   });
 }
 
+/** What a verification sets for all its exchanges. */
+export interface Limits {
+  signal: AbortSignal;
+  /** How many times their usual time limits they get. */
+  patience: number;
+}
+
 async function runBatch(
   shell: Shell,
   pod: PodProcess | undefined,
   batch: Queued[],
-  signal: AbortSignal,
+  { signal, patience }: Limits,
 ): Promise<void> {
   const stdin = batch
     .map(({ exchange: { kind, seconds = defaultSeconds, address, payload } }, index) =>
-      [index, kind, seconds, address, payload?.toString('base64') ?? '', '\n'].join(' '),
+      [index, kind, seconds * patience, address, payload?.toString('base64') ?? '', '\n'].join(' '),
     )
     .join('');
   const stdout = lineReader((line) => {
@@ -86,7 +93,7 @@ async function runBatch(
     const queued = index ? batch[Number(index)] : undefined;
     queued?.resolve(parseReply(fields, queued.exchange.kind));
   });
-  const options = { stdin, stdout, signal, timeoutMs: 30_000 };
+  const options = { stdin, stdout, signal, timeoutMs: 30_000 * patience };
   const { code, stderr } = pod
     ? await shell.run(enter, { ...options, args: [pod.pid, pod.containerId], env: { NODEJOIN_SCRIPT: exchange } })
     : await shell.run(exchange, options);
@@ -98,12 +105,12 @@ async function runBatch(
 }
 
 /** Exchanges asked for in the same turn travel in one script and run side by side; each resolves as soon as it ends. */
-export function vantageOf(shell: Shell, pod: PodProcess | undefined, signal: AbortSignal): Vantage {
+export function vantageOf(shell: Shell, pod: PodProcess | undefined, limits: Limits): Vantage {
   const queue: Queued[] = [];
   const flush = (): void => {
     while (queue.length > 0) {
       const batch = queue.splice(0, exchangesAtOnce);
-      runBatch(shell, pod, batch, signal).catch((error: unknown) => batch.forEach(({ reject }) => reject(error)));
+      runBatch(shell, pod, batch, limits).catch((error: unknown) => batch.forEach(({ reject }) => reject(error)));
     }
   };
   return (exchange) =>

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { clockOffset, sharpened } from '../../../src/host/facts/clock.js';
 import { runSections } from '../../../src/host/facts/run-sections.js';
+import { patienceWith } from '../../../src/host/patience.js';
 import { need } from '../../../src/model/fact.js';
 import { readFacts } from '../../../src/workflow/read-facts.js';
 import { clusterSnapshot } from '../../support/facts.js';
@@ -46,6 +47,16 @@ describe.runIf(canSandbox('ip', 'ss'))('in a sandbox', () => {
     expect(await runSections(host, { slow }, clusterSnapshot())).toMatchObject({ slow: { value: '6\n' } });
     const quick = section('echo "$NODEJOIN_PATIENCE"');
     expect(await runSections(host, { quick }, clusterSnapshot())).toMatchObject({ quick: { value: '6\n' } });
+  });
+
+  test.each([
+    ['busy for long', '9 1', 6],
+    ['busy for a moment', '3 0', 1],
+    ['idle for long', '9 9', 1],
+  ])('a host that finishes, and was %s (%s), gets %s times the limits', async (_, uptime, patience) => {
+    const host = await withUptime();
+    await runSections(host, { only: section(`echo ${uptime} >/run/uptime`) }, clusterSnapshot());
+    expect(patienceWith(host)).toBe(patience);
   });
 
   test('sections run side by side', async () => {

@@ -24,7 +24,7 @@ async function udpServer(reply) {
 }
 
 describe.runIf(hasSocat)('exchanges', () => {
-  const from = vantageOf(localShell(), undefined, signal);
+  const from = vantageOf(localShell(), undefined, { signal, patience: 1 });
 
   it('carry a jumbo datagram of newlines and NULs in one piece', async () => {
     const address = await udpServer((message) => `${message.length}`);
@@ -43,10 +43,28 @@ describe.runIf(hasSocat)('exchanges', () => {
     );
   });
 
+  it('wait longer for a slow host', async () => {
+    const address = await udpServer((message) => message);
+    const sent = [];
+    const shell = {
+      name: 'x',
+      run: (script, options) => (sent.push(options.stdin), localShell().run(script, options)),
+    };
+    await vantageOf(shell, undefined, { signal, patience: 6 })({
+      kind: 'datagram',
+      address,
+      payload: Buffer.from('x'),
+    });
+    expect(sent).toEqual([expect.stringMatching(/^0 datagram 12 /)]);
+  });
+
   it('share one script, and a silent server holds up no other', async () => {
     const shell = localShell();
     let runs = 0;
-    const counted = vantageOf({ name: 'x', run: (...args) => (runs++, shell.run(...args)) }, undefined, signal);
+    const counted = vantageOf({ name: 'x', run: (...args) => (runs++, shell.run(...args)) }, undefined, {
+      signal,
+      patience: 1,
+    });
     const addresses = [await udpServer(undefined), await udpServer((message) => message)];
     const order = [];
     const ask = async (address) =>
@@ -80,7 +98,11 @@ describe.runIf(hasSocat)('exchanges', () => {
   });
 
   it("are not sent through a pid that is no longer the pod's", async () => {
-    const stale = vantageOf(localShell(), { pid: String(process.pid), containerId: 'f'.repeat(64) }, signal);
+    const stale = vantageOf(
+      localShell(),
+      { pid: String(process.pid), containerId: 'f'.repeat(64) },
+      { signal, patience: 1 },
+    );
     const address = await udpServer((message) => message);
     await expect(stale({ kind: 'datagram', address, payload: Buffer.from('x') })).rejects.toMatchObject({
       code: 'sandbox-gone',
