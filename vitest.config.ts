@@ -26,6 +26,7 @@ export default defineConfig({
       project('unit', { testTimeout: 60_000, hookTimeout: 60_000, maxWorkers: '100%' }),
       project('e2e', inLab),
       project('full', inLab),
+      project('kk', { ...inLab, testTimeout: 600_000 }),
       project('calico', { ...inLab, testTimeout: 600_000 }),
       project('vm', { ...inLab, testTimeout: 900_000, hookTimeout: 900_000 }),
     ],

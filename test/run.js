@@ -89,25 +89,32 @@ if (has('shellcheck')) step('shellcheck', 'shellcheck', ['.ci/run', ...shellScri
 for (const tool of missingTools()) leftOut.push(`what needs ${tool}: it is not installed`);
 testStep('unit tests', 'unit');
 
+// A real kk has a lab to itself, so the other steps must not see it.
+const realKks = process.env.NODEJOIN_LAB_KK?.split(delimiter) ?? [];
+delete process.env.NODEJOIN_LAB_KK;
+
+function inLab(profile, cni, projects) {
+  const title = cni === 'flannel' ? profile : cni;
+  if (!step(`lab up, ${title}`, 'node', ['test/lab/cli.js', 'up', '--profile', profile, '--cni', cni])) return;
+  for (const project of projects) testStep(`${project} tests, ${title}`, project, { NODEJOIN_LAB_PROFILE: profile });
+}
+
+function onOtherStacks() {
+  inLab('newest', 'flannel', ['e2e']);
+  if (process.env.NODEJOIN_LAB_CALICO)
+    for (const cni of ['calico-vxlan', 'calico-bgp']) inLab('current', cni, ['calico']);
+  else leftOut.push('the tests on Calico: NODEJOIN_LAB_CALICO is not set');
+  if (realKks.length === 0) leftOut.push('the tests with a real kk: NODEJOIN_LAB_KK is not set');
+  for (const kk of realKks) testStep(`kk tests, ${kk}`, 'kk', { NODEJOIN_LAB_KK: kk });
+  if (process.arch === 'x64') testStep('virtual machine tests', 'vm');
+  else leftOut.push('the virtual machines: their disk is built on amd64');
+}
+
 if (labProjects.length > 0 && !isRootOnLinux) leftOut.push('the lab tests: they need Linux and root');
 else if (labProjects.length > 0) {
-  for (const profile of ['current', 'legacy']) {
-    if (!step(`lab up, ${profile}`, 'node', ['test/lab/cli.js', 'up', '--profile', profile])) continue;
-    for (const project of labProjects) {
-      testStep(`${project} tests, ${profile}`, project, { NODEJOIN_LAB_PROFILE: profile });
-    }
-  }
-  if (mode === 'full' && !process.env.NODEJOIN_LAB_CALICO)
-    leftOut.push('the tests on Calico: NODEJOIN_LAB_CALICO is not set');
-  else if (mode === 'full') {
-    for (const cni of ['calico-vxlan', 'calico-bgp']) {
-      if (step(`lab up, ${cni}`, 'node', ['test/lab/cli.js', 'up', '--profile', 'current', '--cni', cni]))
-        testStep(`calico tests, ${cni}`, 'calico', { NODEJOIN_LAB_PROFILE: 'current' });
-    }
-  }
+  for (const profile of ['current', 'legacy']) inLab(profile, 'flannel', labProjects);
+  if (mode === 'full') onOtherStacks();
   if (!run('node', ['test/lab/cli.js', 'down'])) failed.push('lab down');
-  if (mode === 'full' && process.arch !== 'x64') leftOut.push('the virtual machines: their disk is built on amd64');
-  else if (mode === 'full') testStep('virtual machine tests', 'vm');
 }
 
 // The first failure comes last, since the others often follow from it.

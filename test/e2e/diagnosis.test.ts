@@ -4,7 +4,7 @@ import { fault, heal, images, kubectl, profile, sh } from '../lab/harness.js';
 import { errorIds, expectExit } from '../support/lab-cluster.js';
 import { expectDiagnoses, hostIn, probePods, smokePlaybook, wordsOf } from '../support/lab-verify.js';
 
-describe.runIf(profile === 'current')('verify', () => {
+describe.runIf(profile !== 'legacy')('verify', () => {
   it('passes every node, from pods that the restricted Pod Security level admits', async () => {
     await sh('bastion', 'kubectl get namespace nodejoin || kubectl create namespace nodejoin');
     await kubectl('label', '--overwrite', 'namespace', 'nodejoin', 'pod-security.kubernetes.io/enforce=restricted');

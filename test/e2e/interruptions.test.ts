@@ -3,7 +3,7 @@ import { afterAll, describe, it } from 'vitest';
 import { profile } from '../lab/harness.js';
 import { endTrials, runTrial, trialOf } from '../support/lab-interruptions.js';
 
-describe.runIf(profile === 'current' && !process.env.NODEJOIN_LAB_KK)('the same command recovers from', () => {
+describe.runIf(profile === 'current')('the same command recovers from', () => {
   afterAll(endTrials);
   for (const trial of [30, 1, 22].map(trialOf)) it(trial.title, () => runTrial(trial));
 });

@@ -14,7 +14,7 @@ import {
   nodeNames,
 } from '../support/lab-kk.js';
 
-describe.runIf(profile === 'current' && !process.env.NODEJOIN_LAB_KK)('driving kk', () => {
+describe.runIf(profile === 'current')('driving kk', () => {
   afterAll(async () => {
     await Promise.all([heal('host-c'), reset('host-d', 'host-e')]);
     await lab('kk', '3.1');

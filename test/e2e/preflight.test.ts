@@ -2,7 +2,7 @@ import { afterAll, describe, expect, test } from 'vitest';
 import { lastRoundTrips, profile, reset, sh } from '../lab/harness.js';
 import { findingsOf, plant, run } from '../support/preflight-lab.js';
 
-describe.runIf(profile === 'current')('pre-flight', () => {
+describe.runIf(profile !== 'legacy')('pre-flight', () => {
   afterAll(() => reset('host-d', 'host-e'));
 
   test('one check finds every planted fault, each on its own host', async () => {

@@ -63,7 +63,7 @@ describe('the hold', () => {
   });
 });
 
-describe.runIf(profile === 'current' && !process.env.NODEJOIN_LAB_KK)('a join that does not get to its end', () => {
+describe.runIf(profile === 'current')('a join that does not get to its end', () => {
   afterEach(() => reset('host-d').then(() => lab('kk', '3.1')));
 
   it('stays held when kk fails after the registration, and is checked again before kk runs again', async () => {

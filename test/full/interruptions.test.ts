@@ -6,7 +6,7 @@ import { endTrials, runTrial, timeJobs, trialOf } from '../support/lab-interrupt
 const [first, last = first] = (process.env.NODEJOIN_SEEDS ?? '0-59').split('-').map(Number);
 const trials = Array.from({ length: last - first + 1 }, (_, index) => trialOf(first + index));
 
-describe.runIf(profile === 'current' && !process.env.NODEJOIN_LAB_KK)('the same command recovers from', () => {
+describe.runIf(profile === 'current')('the same command recovers from', () => {
   beforeAll(timeJobs, 600_000);
   afterAll(endTrials);
   for (const trial of trials) it(trial.title, () => runTrial(trial), 600_000);

@@ -40,7 +40,7 @@ async function unmarkEndpoint() {
   await sh('host-a', 'ip addr del 192.0.2.211/24 dev eth0 2>/dev/null || true');
 }
 
-describe.skipIf(process.env.NODEJOIN_LAB_KK).each(releases)('kk %s', (release) => {
+describe.each(releases)('kk %s', (release) => {
   const add = (code, ...args) => expectExit(code, 'add', '--yes', ...configFlags(release), ...args);
   beforeEach(() => lab('kk', release));
   afterEach(() =>

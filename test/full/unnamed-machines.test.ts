@@ -30,7 +30,7 @@ describe.runIf(profile === 'current')('a firewall', () => {
   });
 });
 
-describe.runIf(profile === 'legacy' && !process.env.NODEJOIN_LAB_KK)('the admin kubeconfig', () => {
+describe.runIf(profile === 'legacy')('the admin kubeconfig', () => {
   afterEach(() => reset('host-d').then(() => lab('kk', '1.1')));
 
   it.each(['1.1', '2.3'])('that kk %s copies to a worker is gone after the join', async (release) => {

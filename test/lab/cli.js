@@ -6,7 +6,7 @@ import { collect, onHost } from './lib/run.js';
 
 const USAGE = `Usage: npm run -s lab -- COMMAND
 
-  up [--profile current|legacy]  Build what is missing and start the lab
+  up [--profile NAME]            Build what is missing and start the lab: current, legacy or newest
      [--cni calico-vxlan|calico-bgp]  ... with the Calico that NODEJOIN_LAB_CALICO names
   down                           Remove every trace of it but the build cache
   status                         Show the profile, kk, hosts and planted faults

@@ -7,7 +7,7 @@ import { collect, must, onHost, run, sh as shOn, waitFor, writeOn } from './lib/
 export { CHECKOUT, REGISTRY, WORK_DIR, addressOf } from './lib/layout.js';
 export { kubectl, kubectlJson, waitFor } from './lib/run.js';
 
-/** 'current' or 'legacy'. */
+/** 'current', 'legacy' or 'newest'. */
 export const profile = process.env.NODEJOIN_LAB_PROFILE ?? readState()?.profile ?? 'current';
 
 /** 'flannel', 'calico-vxlan' or 'calico-bgp'. */

@@ -1,8 +1,8 @@
 #!/bin/bash
 # Gathers what is installed on hosts by copying, and the layers of the container images.
-# Runs in a mount namespace of its own.  Usage: kit.sh OUT SYSTEM BINARIES
+# Runs in a mount namespace of its own.  Usage: kit.sh OUT SYSTEM BINARIES CONTAINERD
 set -euo pipefail
-out=$1 system=$2 binaries=$3
+out=$1 system=$2 binaries=$3 containerd=$4
 images=$(dirname "$0")/../images
 
 mkdir -p "$out"/{bin,cni,layers,runtime/{containerd,docker},tmp/{tools,trees}}
@@ -10,7 +10,7 @@ cp -l "$binaries"/* "$out/bin/"
 cp -rl "$system/older" "$out/"
 cp -l "$system/tools/usr/bin/busybox" "$out/"
 cp "$system"/tools/usr/lib/cni/{bandwidth,bridge,host-local,loopback,portmap} "$out/cni/"
-cp -l "$system"/containerd/usr/bin/{containerd,containerd-shim-runc-v2,ctr} "$system/containerd/usr/sbin/runc" \
+cp -l "$containerd"/usr/bin/{containerd,containerd-shim-runc-v2,ctr} "$system/containerd/usr/sbin/runc" \
   "$out/runtime/containerd/"
 cp -l "$system/docker/usr/bin/docker" "$system"/docker/usr/sbin/{dockerd,docker-proxy} "$out/runtime/docker/"
 cp -l "$system/docker/usr/bin/tini-static" "$out/runtime/docker/docker-init"

@@ -61,4 +61,4 @@ export const RELEASES = {
   },
 };
 
-export const SUPPORTED_KUBERNETES = ['v1.20.3', 'v1.31.4'];
+export const SUPPORTED_KUBERNETES = ['v1.20.3', 'v1.31.4', 'v1.34.3'];

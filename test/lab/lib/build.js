@@ -67,7 +67,7 @@ export async function buildMachine() {
   return cached('vm', [system, labFile('build/vm.sh')], (out) => runRecipe('vm.sh', out, system));
 }
 
-/** Gives the folders of the disk layers (`system`), of the binaries and images (`kit`), and of Calico's images. */
+/** Gives the folders of the disk layers (`system`, `containerd`), of the binaries and images (`kit`), and of Calico's images. */
 export async function build(profileName, calico) {
   const profile = PROFILES[profileName];
   await installTools(TOOLS);
@@ -77,6 +77,12 @@ export async function build(profileName, calico) {
       runRecipe('binaries.sh', out, profile.kubernetes, ARCH),
     ),
   ]);
+  const suite = profile.containerdFrom;
+  const containerd = suite
+    ? await cached(`containerd-${suite}`, [labFile('build/containerd.sh')], (out) =>
+        runRecipe('containerd.sh', out, suite),
+      )
+    : join(system, 'containerd');
   const sources = [
     'build/kit.sh',
     'lib/registry.js',
@@ -84,14 +90,19 @@ export async function build(profileName, calico) {
   ];
   const kit = await cached(
     `kit-${profileName}`,
-    [system, binaries, profile.pause, ...sources.map(labFile)],
+    [system, binaries, containerd, profile.pause, ...sources.map(labFile)],
     async (out) => {
-      await runRecipe('kit.sh', out, system, binaries);
+      await runRecipe('kit.sh', out, system, binaries, containerd);
       writeRegistry(out, profile);
     },
   );
-  if (!calico) return { system, kit, calicoImages: undefined };
+  if (!calico) return { system, containerd, kit, calicoImages: undefined };
   const listing = await must(['find', calico, '-printf', '%P %s %T@\\n']);
   const recipe = [listing, labFile('lib/calico.js'), labFile('lib/registry.js')];
-  return { system, kit, calicoImages: await cached('calico', recipe, (out) => writeCalicoImages(out, calico)) };
+  return {
+    system,
+    containerd,
+    kit,
+    calicoImages: await cached('calico', recipe, (out) => writeCalicoImages(out, calico)),
+  };
 }

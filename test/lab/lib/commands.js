@@ -31,7 +31,7 @@ async function isReusable(state, wanted) {
 }
 
 export async function up(profile, cni) {
-  if (!PROFILES[profile]) throw new LabError(`No profile "${profile}". There are current and legacy.`);
+  if (!PROFILES[profile]) throw new LabError(`No profile "${profile}". There are ${Object.keys(PROFILES).join(', ')}.`);
   if (!CNIS.includes(cni)) throw new LabError(`No CNI "${cni}". There are ${CNIS.join(', ')}.`);
   const kkPath = realKk();
   const calico = cni === 'flannel' ? undefined : calicoFolder();

@@ -77,7 +77,7 @@ export async function createCommonLayer() {
 
 /** The layers, read-only views and init of a host. */
 export function blueprint(state, host) {
-  const { runtime, layers } = PROFILES[state.profile];
+  const { runtime, layers, containerdFrom } = PROFILES[state.profile];
   const stack = (...names) => [COMMON_LAYER, ...names.map((name) => join(state.system, name))];
   const kit = [state.kit, '/opt/lab/kit'];
   if (host === 'fabric') {
@@ -99,7 +99,8 @@ export function blueprint(state, host) {
     return { layers: stack('base'), binds: [kit], init: ['sh', '-c', 'mkdir /run/sshd; exec /usr/sbin/sshd -D'] };
   }
   const own = NODES.includes(host) ? [`${runtime}-node`, ...layers] : layers;
-  return { layers: host === 'host-f' ? stack('base') : stack(...own), binds: [kit], init: SYSTEMD };
+  const withRuntime = [...(containerdFrom ? [state.containerd] : []), ...stack(...own)];
+  return { layers: host === 'host-f' ? stack('base') : withRuntime, binds: [kit], init: SYSTEMD };
 }
 
 function npmFolder() {

@@ -34,6 +34,17 @@ export const PROFILES = {
     flannelNamespace: 'kube-system',
     kk: '1.1',
   },
+  newest: {
+    kubernetes: '1.34.3',
+    runtime: 'containerd',
+    // The Debian suite whose containerd is laid over the disks' own.
+    containerdFrom: 'testing',
+    layers: ['containerd', 'base'],
+    pause: '3.10',
+    kubeadmApi: 'v1beta3',
+    flannelNamespace: 'kube-flannel',
+    kk: '3.1',
+  },
 };
 
 export const CNIS = ['flannel', 'calico-vxlan', 'calico-bgp'];

@@ -1,0 +1,7 @@
+#!/bin/bash
+# Takes containerd's programs from another Debian suite, as a disk layer.  Usage: containerd.sh OUT SUITE
+set -euo pipefail
+out=$1 suite=$2
+mmdebstrap --quiet --variant=extract --include=containerd "$suite" "$out/tmp"
+install -D -t "$out/usr/bin" "$out"/tmp/usr/bin/{containerd,containerd-shim-runc-v2,ctr}
+rm -rf --one-file-system "$out/tmp"
