@@ -16,7 +16,7 @@ cp -l "$system/docker/usr/bin/docker" "$system"/docker/usr/sbin/{dockerd,docker-
 cp -l "$system/docker/usr/bin/tini-static" "$out/runtime/docker/docker-init"
 
 tools=$out/tmp/tools
-mount -t overlay overlay -o "lowerdir=$system/tools:$system/base" "$tools"
+mount -t overlay overlay -o "lowerdir=$system/tools:$system/containerd-node:$system/containerd:$system/base" "$tools"
 mount -t tmpfs tmpfs "$tools/tmp"
 
 begin() {
@@ -49,7 +49,7 @@ ln -s ../run "$tree/var/run"
 printf 'root:x:0:0::/:/bin/sh\nnobody:x:65534:65534::/:/bin/false\n' >"$tree/etc/passwd"
 
 begin network
-programs /bin/ip /sbin/bridge /usr/sbin/conntrack /usr/sbin/xtables-legacy-multi
+programs /bin/ip /sbin/bridge /usr/sbin/conntrack /sbin/ipset /usr/sbin/xtables-legacy-multi
 for name in ip{,6}tables{,-save,-restore}; do ln -s xtables-legacy-multi "$tree/usr/local/sbin/$name"; done
 install -D -m 644 "$tools/etc/protocols" "$tree/etc/protocols"
 (cd "$tools" && cp -a --parents usr/lib/*/xtables "$tree" && cp -L --parents lib/*/libm.so.6 "$tree")

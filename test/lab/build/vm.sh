@@ -1,8 +1,8 @@
 #!/bin/bash
 # Builds a node's disk for a virtual machine, with Debian's own kernel. Gives OUT/kernel, OUT/disk and the key OUT/id.
-# Usage: vm.sh OUT SYSTEM
+# Usage: vm.sh OUT SYSTEM [FOLDER]   with a folder of files to lay over it
 set -euo pipefail
-out=$1 system=$2
+out=$1 system=$2 extra=${3:-}
 root=$out/tmp/root
 mkdir -p "$out"/tmp/{root,upper,work,kernel}
 cd "$out/tmp"
@@ -42,6 +42,7 @@ WantedBy=multi-user.target
 UNIT
 chroot "$root" systemctl --quiet enable lab-network.service
 
+[[ -z $extra ]] || cp -a "$extra/." "$root/"
 mkfs.ext4 -q -d "$root" "$out/disk" 20G
 cd "$out"
 umount "$root"

@@ -17,6 +17,8 @@ const TOOLS = {
   curl: ['curl', 'ca-certificates'],
 };
 
+const MACHINE_TOOLS = { ...TOOLS, 'qemu-system-x86_64': ['qemu-system-x86'], 'mkfs.ext4': ['e2fsprogs'] };
+
 const isInstalled = async (program) => (await run(['sh', '-c', 'command -v "$0"', program])).code === 0;
 
 async function installTools(tools) {
@@ -62,9 +64,15 @@ const buildSystem = () => cached('system', [labFile('build/system.sh')], (out) =
 
 /** Gives the folder with a virtual machine's kernel and disk. */
 export async function buildMachine() {
-  await installTools({ ...TOOLS, 'qemu-system-x86_64': ['qemu-system-x86'], 'mkfs.ext4': ['e2fsprogs'] });
+  await installTools(MACHINE_TOOLS);
   const system = await buildSystem();
   return cached('vm', [system, labFile('build/vm.sh')], (out) => runRecipe('vm.sh', out, system));
+}
+
+/** Builds the same in `out`, with the files of `extra` on the disk. */
+export async function buildMachineWith(extra, out) {
+  await installTools(MACHINE_TOOLS);
+  await runRecipe('vm.sh', out, await buildSystem(), extra);
 }
 
 /** Gives the folders of the disk layers (`system`, `containerd`), of the binaries and images (`kit`), and of Calico's images. */

@@ -72,6 +72,7 @@ export function lastOctet(host) {
 }
 
 export const addressOf = (host) => `192.0.2.${lastOctet(host)}`;
+export const macOf = (host) => `02:00:c0:00:02:${lastOctet(host).toString(16).padStart(2, '0')}`;
 export const hostDir = (host) => join(STATE_DIR, 'hosts', host);
 
 /** The record that `up` wrote, or undefined when there is no lab. */

@@ -4,11 +4,11 @@ import { closeSync, existsSync, openSync, readFileSync, rmSync, writeFileSync } 
 import { join } from 'node:path';
 import { createCgroup, destroyCgroups } from './cgroups.js';
 import { blueprint, createDisk } from './disks.js';
-import { LAB_DIR, LabError, addressOf, hostDir, lastOctet } from './layout.js';
+import { LAB_DIR, LabError, addressOf, hostDir, macOf } from './layout.js';
 import { must, onHost, run, sh, waitFor } from './run.js';
 
 /** The machine's id for a host's process 1, or undefined when the host is off. */
-function initPid(host) {
+export function initPid(host) {
   try {
     const [pid, started] = readFileSync(join(hostDir(host), 'init'), 'utf8')
       .trim()
@@ -44,7 +44,7 @@ export async function powerOn(state, host) {
       PATH: '/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin',
       NAME: host,
       ADDRESS: addressOf(host),
-      MAC: `02:00:c0:00:02:${lastOctet(host).toString(16).padStart(2, '0')}`,
+      MAC: macOf(host),
       DIR: dir,
       LAYERS: layers.join(':'),
       BINDS: binds.map((pair) => pair.join('\t')).join('\n'),

@@ -1,4 +1,4 @@
-// Two virtual machines on one wire, for what a shared kernel cannot show. They reach nothing but each other.
+// Virtual machines, for what a shared kernel cannot show. They reach nothing but the wire that they are given.
 import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -7,7 +7,7 @@ import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { buildMachine } from './build.js';
-import { addressOf, lastOctet } from './layout.js';
+import { addressOf, macOf } from './layout.js';
 import { collect, must, waitFor } from './run.js';
 
 const BOOT_MS = 600_000;
@@ -20,7 +20,8 @@ async function freePort() {
   return port;
 }
 
-async function boot(name, image, folder, isFirst) {
+/** `wire` is a -netdev of qemu's, and `inside` the command that enters the network namespace that has it. */
+export async function boot(name, image, folder, wire, inside = []) {
   const port = await freePort();
   const consoleFile = join(folder, `${name}.console`);
   const identity = `systemd.hostname=${name} systemd.machine_id=${randomUUID().replaceAll('-', '')} systemd.setenv=LAB_ADDRESS=${addressOf(name)}`;
@@ -31,19 +32,20 @@ async function boot(name, image, folder, isFirst) {
     // What the machine writes lasts through its reboots, and ends with this process.
     ['-drive', `file=${join(image, 'disk')},format=raw,if=none,id=disk,snapshot=on`],
     ['-device', 'nvme,drive=disk,serial=lab'],
-    ['-netdev', `stream,id=wire,server=${isFirst ? 'on' : 'off'},addr.type=unix,addr.path=${join(folder, 'wire')}`],
-    ['-device', `virtio-net-pci,netdev=wire,romfile=,mac=02:00:00:00:00:${lastOctet(name)}`],
+    ['-netdev', `${wire},id=wire`],
+    ['-device', `virtio-net-pci,netdev=wire,romfile=,mac=${macOf(name)}`],
     ['-netdev', `user,id=login,restrict=on,hostfwd=tcp:127.0.0.1:${port}-:22`],
     ['-device', 'virtio-net-pci,netdev=login,romfile='],
   ];
-  const child = spawn('setpriv', ['--pdeathsig', 'KILL', 'qemu-system-x86_64', ...options.flat()]);
+  const child = spawn('setpriv', ['--pdeathsig', 'KILL', ...inside, 'qemu-system-x86_64', ...options.flat()]);
   const ended = collect(child);
   const login = { address: '127.0.0.1', port, user: 'root', identityFile: join(image, 'id') };
   const settings = ['StrictHostKeyChecking=no', 'UserKnownHostsFile=/dev/null', 'LogLevel=ERROR', 'ConnectTimeout=20'];
   const ssh = ['ssh', '-F', 'none', ...settings.map((it) => `-o${it}`), '-i', login.identityFile, '-p', `${port}`];
 
   /** Runs a script that stops at its first failing command, and gives its stdout. */
-  const sh = (script) => must([...ssh, 'root@127.0.0.1', 'bash -e'], { input: script, label: `${name}: ${script}` });
+  const sh = (script) =>
+    must([...inside, ...ssh, 'root@127.0.0.1', 'bash -e'], { input: script, label: `${name}: ${script}` });
   const bootId = () => sh('systemctl is-system-running --wait >/dev/null || true; cat /proc/sys/kernel/random/boot_id');
   async function awaitBoot(earlier) {
     const isUp = async () => child.exitCode !== null || (await bootId()) !== earlier;
@@ -64,19 +66,20 @@ async function boot(name, image, folder, isFirst) {
   };
 }
 
-/** Returns when both take a login. */
+/** Two machines on a wire of their own. Returns when both take a login. */
 export async function startMachines(firstName, secondName) {
   const image = await buildMachine();
   const folder = mkdtempSync(join(tmpdir(), 'nodejoin-vm-'));
+  const wire = `stream,addr.type=unix,addr.path=${join(folder, 'wire')}`;
   const machines = [];
   async function stop() {
     await Promise.all(machines.map((machine) => machine.stop()));
     rmSync(folder, { recursive: true });
   }
   try {
-    machines.push(await boot(firstName, image, folder, true));
+    machines.push(await boot(firstName, image, folder, `${wire},server=on`));
     await waitFor(() => existsSync(join(folder, 'wire')), { what: 'the first machine to offer its wire' });
-    machines.push(await boot(secondName, image, folder, false));
+    machines.push(await boot(secondName, image, folder, `${wire},server=off`));
     await Promise.all(machines.map((machine) => machine.awaitBoot()));
   } catch (error) {
     await stop();
