@@ -19,7 +19,7 @@ it.each([
   ['kubekey', spares],
   ['kubeadm', spares],
   ['kubeadm', ['host-d', 'host-e']],
-  ['kubekey', ['host-d']],
+  ['kubekey', ['host-d', 'host-e']],
 ])('%s joins %j with no alarm', async (engine, hosts) => {
   await reset(...spares);
   const report = await expectExit(0, 'add', ...hosts, '--engine', engine, '--yes');
