@@ -23,14 +23,19 @@ begin() {
   tree=$out/tmp/trees/$1
   mkdir -p "$tree"
 }
-# Copies programs from the tools disk to /usr/local/sbin, with the libraries that they load.
+# Copies the libraries that a program on the tools disk loads.
+libraries() {
+  local library
+  for library in $(chroot "$tools" ldd "$1" | grep -o '/[^ ]*'); do
+    install -D "$tools$(chroot "$tools" realpath "$library")" "$tree$library"
+  done
+}
+# Copies programs from the tools disk to /usr/local/sbin.
 programs() {
-  local program library
+  local program
   for program; do
     install -D "$tools$(chroot "$tools" realpath "$program")" "$tree/usr/local/sbin/${program##*/}"
-    for library in $(chroot "$tools" ldd "$program" | grep -o '/[^ ]*'); do
-      install -D "$tools$(chroot "$tools" realpath "$library")" "$tree$library"
-    done
+    libraries "$program"
   done
 }
 
@@ -76,6 +81,8 @@ for name in kube-{apiserver,controller-manager,scheduler,proxy}; do
   begin "$name"
   mkdir -p "$tree/usr/local/bin"
   ln "$binaries/$name" "$tree/usr/local/bin/"
+  # Newer builds need the system's loader.
+  libraries /bin/true
 done
 
 umount --recursive "$tools"
