@@ -71,8 +71,9 @@ announce() {
       --data-binary @- -o /dev/null
 }
 
+# Without a version, newer API servers hold the first events back until their cache has caught up with etcd.
 follow_peers() {
-  api 'nodes?watch=1' | jq --unbuffered -r --arg p $prefix '
+  api 'nodes?watch=1&resourceVersion=0' | jq --unbuffered -r --arg p $prefix '
     .type as $event | .object | .metadata.annotations as $notes
     | select(.metadata.name != env.NODE_NAME and $notes["\($p)/backend-data"] and .spec.podCIDR)
     | [$event, .spec.podCIDR, $notes["\($p)/public-ip"], ($notes["\($p)/backend-data"] | fromjson.VtepMAC)]
