@@ -1,6 +1,12 @@
 import type { Entries } from './entry.js';
 
 export const afterJoin = {
+  'pod-route-missing': {
+    severity: 'error',
+    ownFault: 'always',
+    meaning: "The node lacks a route to another node's pods that a healthy node has",
+    remedy: "Recreate the node's CNI pod, and keep network managers off its links.",
+  },
   'vtep-mac-stale': {
     severity: 'error',
     ownFault: 'always',

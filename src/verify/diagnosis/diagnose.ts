@@ -10,6 +10,7 @@ import type { Evidence } from './evidence.js';
 import * as network from './network.js';
 import { isOwnFault } from './own-fault.js';
 import { policyDenies } from './policies.js';
+import { podRouteMissing } from './routes.js';
 import * as services from './services.js';
 import * as startup from './startup.js';
 import { dyingWorkloads } from './workloads.js';
@@ -29,6 +30,7 @@ const causes: Cause[] = [
   bgpBlocked,
   startup.cniDown,
   startup.nodeNotReady,
+  podRouteMissing,
   network.vtepMacStale,
   network.checksumOffload,
   network.overlayBlocked,
