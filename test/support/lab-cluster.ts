@@ -28,7 +28,8 @@ export function expectCode({ code, stdout, stderr, report }: any, expected: numb
 
 /** Runs nodejoin with --json, and gives its report. */
 export async function expectExit(code, ...args) {
-  const result = await nodejoin(...args, '--json');
+  const ownArgs = args.includes('--') ? args.indexOf('--') : args.length;
+  const result = await nodejoin(...args.toSpliced(ownArgs, 0, '--json'));
   expectCode(result, code);
   return result.report;
 }

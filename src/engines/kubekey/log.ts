@@ -76,7 +76,8 @@ export function readFailure(major: number, lines: string[]): Failure {
   if (failure.hosts.size === 0 && failure.general.length === 0) {
     const filled = lines.filter((line) => line.trim());
     const panic = filled.find((line) => line.startsWith('panic: '));
-    const errors = filled.filter((line) => /\[(ERRO|FATA)\]/.test(line));
+    // After a bad flag, the reason is followed by pages of usage.
+    const errors = filled.flatMap((line) => /.*\[(?:ERRO|FATA)\].*|(?<=^Error: ).+/.exec(line) ?? []);
     failure.general = panic ? [panic] : errors.length > 0 ? errors : filled.slice(-5);
   }
   return failure;

@@ -57,6 +57,11 @@ failed: [LocalHost] [DownloadBinaries] exec failed after 1 retries: Failed to do
       '10:00:00 UTC [ERRO] host-b: socat is required.\n\nSee the manual.',
       [undefined, undefined, 'host-b: socat is required.'],
     ],
+    [
+      3,
+      'Error: unknown flag: --json\nUsage:\n  kk add nodes [flags]\n\nFlags:\n  -y, --yes   Skip confirm check',
+      [undefined, undefined, 'unknown flag: --json'],
+    ],
     [3, 'panic: index out of range\n\ngoroutine 1 [running]:', [undefined, undefined, 'panic: index out of range']],
     [
       4,
