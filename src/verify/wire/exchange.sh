@@ -1,5 +1,5 @@
 #!/bin/sh
-# Reads one exchange a line, runs them all at once, and prints a line for each as it ends.
+# Reads one exchange a line, runs NODEJOIN_AT_ONCE of them at a time, and prints a line for each as it ends.
 #   in:  ID KIND SECONDS SOCAT_ADDRESS [BASE64]
 #   out: ID, then tab-separated: socat's complaints, "exit N", and "reply" with its start in base64
 set -f
@@ -23,6 +23,7 @@ talk() {
   echo "exit $?" >&2
 }
 
+started=0
 while read -r id kind seconds address payload; do
   (
     # The reply is printed after all complaints have ended, or it could land in the middle of one.
@@ -35,5 +36,7 @@ while read -r id kind seconds address payload; do
     # One short write, so that lines never interleave.
     printf '%.3500s\n' "$*"
   ) &
+  started=$((started + 1))
+  [ $((started % NODEJOIN_AT_ONCE)) -ne 0 ] || wait
 done
 wait

@@ -37,6 +37,8 @@ interface Queued {
 
 const defaultSeconds = 2;
 const exchangesAtOnce = 48;
+// On a slow host, more would use up each other's time limits just by starting.
+const slowExchangesAtOnce = 4;
 
 const complaints: [RegExp, Ending, string][] = [
   [/Connection refused/, 'refused', 'refused'],
@@ -93,9 +95,15 @@ async function runBatch(
     const queued = index ? batch[Number(index)] : undefined;
     queued?.resolve(parseReply(fields, queued.exchange.kind));
   });
-  const options = { stdin, stdout, signal, timeoutMs: 30_000 * patience };
+  const atOnce = patience > 1 ? slowExchangesAtOnce : exchangesAtOnce;
+  const env = { NODEJOIN_AT_ONCE: String(atOnce) };
+  const options = { stdin, stdout, signal, env, timeoutMs: 30_000 * patience * Math.ceil(batch.length / atOnce) };
   const { code, stderr } = pod
-    ? await shell.run(enter, { ...options, args: [pod.pid, pod.containerId], env: { NODEJOIN_SCRIPT: exchange } })
+    ? await shell.run(enter, {
+        ...options,
+        args: [pod.pid, pod.containerId],
+        env: { ...env, NODEJOIN_SCRIPT: exchange },
+      })
     : await shell.run(exchange, options);
   // For the exchanges that got no line; it does nothing to those already resolved.
   throw new NodejoinError(`Could not send probes from ${shell.name}: ${stderr.trim() || `exit code ${code}`}`, {

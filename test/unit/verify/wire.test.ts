@@ -58,6 +58,19 @@ describe.runIf(hasSocat)('exchanges', () => {
     expect(sent).toEqual([expect.stringMatching(/^0 datagram 12 /)]);
   });
 
+  it('go a few at a time on a slow host', async () => {
+    const slow = vantageOf(localShell(), undefined, { signal, patience: 2 });
+    const silent = await udpServer(undefined);
+    const addresses = [silent, silent, silent, silent, await udpServer((message) => message)];
+    const order = [];
+    const ask = async (address, index) => {
+      await slow({ kind: 'datagram', address, payload: Buffer.from('x'), seconds: 1 });
+      order.push(index);
+    };
+    await Promise.all(addresses.map(ask));
+    expect(order.at(-1)).toBe(4);
+  });
+
   it('share one script, and a silent server holds up no other', async () => {
     const shell = localShell();
     let runs = 0;
