@@ -42,7 +42,7 @@ export async function crowd(nodes, pods) {
       ...status,
       images,
       addresses: [{ type: 'InternalIP', address: '192.0.2.250' }],
-      // Another system, so that none is chosen to compare the host with.
+      // Another system, so that the host is compared with real nodes, once logins to three of these have been refused.
       nodeInfo: { ...status.nodeInfo, osImage: 'Synthetic', machineID: 'crowd-#n', systemUUID: 'crowd-#n' },
     },
   });

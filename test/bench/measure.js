@@ -28,9 +28,13 @@ async function quiet() {
   }
 }
 
+// A kubelet looks at its pods once a second. Samples that follow each other would always meet it at the same moment.
+let startsAtMs = 0;
+
 /** The wall time and peak memory of one command, which must exit with one of `codes`. */
 export async function timed(argv, codes = [0]) {
   await quiet();
+  await sleep(1000 - ((Date.now() - startsAtMs) % 1000));
   const { stdout, stderr } = await exec('bastion', ['python3', '-c', timer, ...argv]);
   if (!stdout) throw new Error(stderr);
   const result = JSON.parse(stdout);
@@ -50,6 +54,7 @@ const median = (numbers) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers
 export async function sideBySide(samplers, { rounds = 5, warmUp = true } = {}) {
   const samples = samplers.map(() => []);
   for (let round = warmUp ? 0 : 1; round <= rounds; round++) {
+    startsAtMs = (1000 * round) / rounds;
     for (const [index, sampler] of samplers.entries()) {
       const sample = await sampler();
       if (round > 0) samples[index].push(sample);
