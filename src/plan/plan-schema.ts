@@ -1,5 +1,5 @@
 // The file of `check --out`. schemas/plan.schema.json is made from this.
-import { z } from 'zod';
+import * as z from 'zod';
 
 const texts = z.array(z.string());
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { mostHosts } from '../model/hosts.js';
 import { checkAddress, checkIp, checkUrl, checkZone, parseClock, parseDays, parseDue, parseShare } from './scalars.js';
 import {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { packageName } from '../model/settings.js';
 import { checkUrl } from './scalars.js';
 import {

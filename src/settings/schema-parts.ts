@@ -1,5 +1,5 @@
 // The schemas only judge; the loaders convert. So a built-in playbook loads without zod, which is slow to import.
-import { z } from 'zod';
+import * as z from 'zod';
 import { NodejoinError } from '../model/errors.js';
 import { parseFlag, parseWhole } from './scalars.js';
 import { badValue, checkLabel, parseDuration, parseTaint, parseTimeLimit } from './values.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { NodejoinError } from '../model/errors.js';
 import { closest, suggestion } from '../util/suggest.js';
 import { listOf } from '../util/text.js';
