@@ -9,7 +9,7 @@ import controlPlaneScript from './control-plane.sh';
 import etcdStoppedScript from './etcd-stopped.sh';
 import { adminKubeconfig, createKubeApi, requestSeconds } from './kubectl.js';
 import { startProxy, type ApiProxy } from './proxy.js';
-import { readSnapshot } from './snapshot.js';
+import { readSnapshot, type OnNodes } from './snapshot.js';
 
 export interface Access {
   controlPlane: Shell;
@@ -43,14 +43,15 @@ function apiThrough(shell: Shell, kubeconfig: string | undefined): { api: KubeAp
   return { api: createKubeApi(kubeconfig ? localShell() : shell, kubeconfig ?? adminKubeconfig, proxy), proxy };
 }
 
-async function accessThrough(controlPlane: Shell, kubeconfig: string | undefined): Promise<Access> {
+async function accessThrough(controlPlane: Shell, kubeconfig: string | undefined, onNodes?: OnNodes): Promise<Access> {
   const { api, proxy } = apiThrough(controlPlane, kubeconfig);
   const [{ identity, offsetMs }, cluster] = await Promise.all([
     mustRun(controlPlane, "read the cluster's CA", controlPlaneScript).then((identity) => ({
       identity,
       offsetMs: parseInt(identity) * 1000 - Date.now(),
     })),
-    readSnapshot(api).catch((error: unknown) => blameEtcd(controlPlane, error)),
+    // A kubeconfig has yet to show that its Nodes are this cluster's.
+    readSnapshot(api, kubeconfig ? undefined : onNodes).catch((error: unknown) => blameEtcd(controlPlane, error)),
   ]);
   if (kubeconfig && !fingerprintsOf(cluster.caCertificate).some((ca) => fingerprintsOf(identity).includes(ca))) {
     throw invalidInput(`${kubeconfig} leads to another cluster: its CA is not the one on ${controlPlane.name}.`, {
@@ -73,6 +74,7 @@ export async function reachCluster(
   names: string[],
   open: (name: string) => Promise<Shell>,
   kubeconfig: string | undefined,
+  onNodes?: OnNodes,
 ): Promise<Access> {
   let isReached = false;
   let turn: Promise<unknown> = Promise.resolve();
@@ -80,7 +82,7 @@ export async function reachCluster(
     const started = turn;
     const attempt = started.then(async () => {
       if (isReached) throw new Error('not needed');
-      const access = await accessThrough(await open(name), kubeconfig);
+      const access = await accessThrough(await open(name), kubeconfig, onNodes);
       isReached = true;
       return access;
     });

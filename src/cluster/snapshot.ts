@@ -2,13 +2,13 @@ import type { DaemonSet } from 'kubernetes-types/apps/v1.js';
 import type { ConfigMap, Endpoints, PersistentVolume, Pod, Service } from 'kubernetes-types/core/v1.js';
 import type { StorageClass } from 'kubernetes-types/storage/v1.js';
 import { findCni } from '../cni/profiles.js';
-import type { ClusterSnapshot } from '../model/cluster.js';
+import type { ClusterNode, ClusterSnapshot } from '../model/cluster.js';
 import { hasCode, messageOf } from '../model/errors.js';
 import type { Fact } from '../model/fact.js';
 import type { KubeApi } from '../model/kube-api.js';
 import { findDnsService, interpretCluster } from './interpret.js';
 import { withDeaths } from './liveness.js';
-import { listNodes } from './nodes.js';
+import { listNodes, toClusterNode } from './nodes.js';
 import { selectorOf, type ClusterObjects } from './objects.js';
 
 const system = '/api/v1/namespaces/kube-system';
@@ -47,11 +47,17 @@ async function readNetwork(api: KubeApi): Promise<Pick<ClusterObjects, 'daemonSe
   return { daemonSets, configMaps: [...cniMaps, ...systemMaps], cniObjects: Object.fromEntries(kinds) };
 }
 
-export async function readSnapshot(api: KubeApi): Promise<ClusterSnapshot> {
-  const [network, dns, nodes, clusterInfo, apiEndpoints, storageClasses, volumes] = await Promise.all([
+export type OnNodes = (nodes: ClusterNode[]) => void;
+
+/** The Nodes are asked for first, and go to `onNodes` while the rest is read. */
+export async function readSnapshot(api: KubeApi, onNodes?: OnNodes): Promise<ClusterSnapshot> {
+  const [nodes, network, dns, clusterInfo, apiEndpoints, storageClasses, volumes] = await Promise.all([
+    listNodes(api).then((all) => {
+      onNodes?.(all.map(toClusterNode));
+      return all;
+    }),
     readNetwork(api),
     readDns(api),
-    listNodes(api),
     api.get<ConfigMap>('/api/v1/namespaces/kube-public/configmaps/cluster-info'),
     api.get<Endpoints>('/api/v1/namespaces/default/endpoints/kubernetes'),
     api.list<StorageClass>('/apis/storage.k8s.io/v1/storageclasses'),

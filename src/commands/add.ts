@@ -80,7 +80,7 @@ export const add: Command = async (invocation, typed) => {
       remedy: 'See `nodejoin add --help`.',
     });
   if (options.check) return check(invocation, words);
-  const job = await openJob(invocation, words, { probes: true });
+  const job = await openJob(invocation, words, { joins: true });
   await runner.runPhases([...addPhases, recordMembers], { ...job, approved });
   const takenBack = job.hosts.filter((host) => approved && host.statusOf('hold') === 'undone').map(({ name }) => name);
   if (takenBack.length > 0)

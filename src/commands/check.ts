@@ -12,5 +12,5 @@ export const check: Command = async (invocation, words) => {
   invocation.state.command = 'check';
   invocation.options.check = true;
   if (invocation.options.out !== undefined) refuseOtherFile(invocation.options.out);
-  await invocation.runner.runPhases([...checkPhases, savePlan], await openJob(invocation, words, { probes: true }));
+  await invocation.runner.runPhases([...checkPhases, savePlan], await openJob(invocation, words, { joins: true }));
 };

@@ -2,6 +2,7 @@ import { invalidInput } from '../model/errors.js';
 import { didYouMean } from '../util/suggest.js';
 import { listOf } from '../util/text.js';
 import { jobOn, type Invocation, type Job } from '../workflow/job.js';
+import { likelyPeers } from '../workflow/peers.js';
 import { openSession } from '../workflow/session.js';
 import { openWorkspace } from '../workflow/workspace.js';
 import { hostNames } from './host-names.js';
@@ -10,7 +11,11 @@ import { hostNames } from './host-names.js';
 export async function openNodes(invocation: Invocation, words: string[]): Promise<Job> {
   const { options } = invocation;
   const named = hostNames(words, options);
-  const session = await openSession(invocation, await openWorkspace(options), named);
+  const workspace = await openWorkspace(options);
+  const session = await openSession(invocation, workspace, named, (nodes) => [
+    ...likelyPeers(nodes, workspace.playbook),
+    ...named.filter((name) => nodes.some((node) => node.name === name)),
+  ]);
   const nodeNames = session.cluster.nodes.map(({ name }) => name);
   const strangers = named.filter((name) => !nodeNames.includes(name));
   if (strangers.length > 0) {

@@ -21,5 +21,5 @@ export const replace: Command = async (invocation, words) => {
   const phases = invocation.options.check
     ? [planReplacement, markFixable]
     : [...withConsent(planReplacement), ...joinPhases, recordSuccessor];
-  await invocation.runner.runPhases(phases, await openJob(invocation, words, { probes: true }));
+  await invocation.runner.runPhases(phases, await openJob(invocation, words, { joins: true }));
 };

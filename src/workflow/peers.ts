@@ -8,6 +8,7 @@ import { comparedFacts, controlPlaneFacts, referenceFacts } from '../model/facts
 import type { ComparedFact, ControlPlaneFact } from '../model/facts.js';
 import type { ClusterNode } from '../model/cluster.js';
 import type { Peer } from '../model/plan.js';
+import type { Playbook } from '../model/settings.js';
 import { rankReferences, type Likeness } from '../plan/reference.js';
 import type { OpenSession } from './session.js';
 
@@ -45,20 +46,31 @@ export function referenceFor(session: OpenSession, host: Likeness | undefined): 
   return bestReachable(session, rankReferences(session.cluster.nodes, host));
 }
 
-/** Up to three nodes like the best, side by side. One that cannot be logged in to is left out. */
-async function likeTheBest(session: OpenSession, ranked: ClusterNode[]): Promise<Peer<ComparedFact>[]> {
+function rankPeers(nodes: ClusterNode[], host: Likeness | undefined, named: string | undefined): ClusterNode[] {
+  return rankReferences(nodes, host).toSorted((a, b) => Number(b.name === named) - Number(a.name === named));
+}
+
+function likeTheBest(ranked: ClusterNode[]): ClusterNode[] {
   const [best] = ranked;
-  const read = ranked
-    .filter((node) => best && isLike(node, best))
-    .slice(0, mostComparedPeers)
-    .map(async (node) => {
-      // Whatever else the run needs of it comes in the same round trip.
-      const besides = node.name === session.controlPlane.name ? controlPlaneFacts : [];
-      const facts = await session.facts(node.name, {
-        only: [...(node === best ? referenceFacts : comparedFacts), ...besides],
-      });
-      return { node, facts };
+  return ranked.filter((node) => best && isLike(node, best)).slice(0, mostComparedPeers);
+}
+
+/** Those that a host will be compared with, unless it proves to be unlike most nodes. */
+export function likelyPeers(nodes: ClusterNode[], { reference }: Playbook): string[] {
+  return likeTheBest(rankPeers(nodes, undefined, reference)).map(({ name }) => name);
+}
+
+/** Side by side. One that cannot be logged in to is left out. */
+async function readPeers(session: OpenSession, nodes: ClusterNode[]): Promise<Peer<ComparedFact>[]> {
+  const [best] = nodes;
+  const read = nodes.map(async (node) => {
+    // Whatever else the run needs of it comes in the same round trip.
+    const besides = node.name === session.controlPlane.name ? controlPlaneFacts : [];
+    const facts = await session.facts(node.name, {
+      only: [...(node === best ? referenceFacts : comparedFacts), ...besides],
     });
+    return { node, facts };
+  });
   return (await Promise.allSettled(read)).flatMap((result) => (result.status === 'fulfilled' ? result.value : []));
 }
 
@@ -68,10 +80,8 @@ export async function peersFor(
   host: Likeness | undefined,
 ): Promise<{ reference: Peer; peers: Peer<ComparedFact>[] }> {
   const named = session.playbook.reference;
-  const ranked = rankReferences(session.cluster.nodes, host).toSorted(
-    (a, b) => Number(b.name === named) - Number(a.name === named),
-  );
-  const alike = await likeTheBest(session, ranked);
+  const ranked = rankPeers(session.cluster.nodes, host, named);
+  const alike = await readPeers(session, likeTheBest(ranked));
   const compared = alike.map((peer) => comparedPeer(peer, session.cluster));
   const odd = compared
     .filter((peer) => {

@@ -12,6 +12,7 @@ import { readingHalf } from '../model/kube-api.js';
 import type { Session } from '../model/session.js';
 import type { Shell } from '../model/shell.js';
 import { createConnections, type Connections } from '../ssh/connections.js';
+import { earlyLogins } from './early-logins.js';
 import { createFactStore } from './fact-store.js';
 import type { Invocation } from './job.js';
 import { chooseLogin, withLoginSource, type ChosenLogin } from './logins.js';
@@ -42,11 +43,15 @@ export interface OpenSession extends Session, Workspace {
   lock(): Promise<void>;
 }
 
+/** The machines that a command is about to log in to, as far as the Nodes tell. */
+export type Expected = (nodes: ClusterNode[]) => string[];
+
 /** `named` are the hosts of the command line, to which its login flags apply. */
 export async function openSession(
   { options, run, state, runner, operator, abort }: Invocation,
   workspace: Workspace,
   named: string[] = [],
+  expected?: Expected,
 ): Promise<OpenSession> {
   state.tell(...unknownIds(options, workspace.playbook), ...ignoredKeys(workspace.config));
   const connections = createConnections({
@@ -71,18 +76,23 @@ export async function openSession(
     logins.set(name, login);
     return login;
   }
-  async function shell(name: string): Promise<Shell> {
+  async function logIn(name: string): Promise<Shell> {
     const chosen = await loginOf(name);
     return connections
       .open(name, chosen.login)
       .catch((error: unknown) => Promise.reject(withLoginSource(error, chosen)));
+  }
+  const { shell, begin } = earlyLogins(logIn);
+  function beginLogins(nodes: ClusterNode[]): void {
+    nodeOf = (name) => nodes.find((node) => node.name === name);
+    begin(expected?.(nodes) ?? []);
   }
 
   const kubeconfig = options.kubeconfig ?? workspace.inventory?.cluster.kubeconfig;
   const controlPlaneNames =
     workspace.config?.groups['control-plane'] ?? workspace.inventory?.cluster.controlPlane ?? workspace.wayIn ?? [];
   const { now, proxiedRequests, moveTo, ...access } = await runner.step({ title: 'Reading the cluster' }, () =>
-    reachCluster(controlPlaneNames, shell, kubeconfig && resolve(kubeconfig)),
+    reachCluster(controlPlaneNames, shell, kubeconfig && resolve(kubeconfig), expected && beginLogins),
   );
   apiRequests = proxiedRequests;
   const { cluster, controlPlane } = access;

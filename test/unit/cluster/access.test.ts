@@ -62,4 +62,18 @@ describe('access to the cluster', () => {
       outcome: 'invalid',
     });
   });
+
+  it("shows the Nodes early, but not a kubeconfig's, which may be another cluster's", async () => {
+    const onNodes = vi.fn();
+    await reachCluster(['cp1'], async (name) => host(name), 'given', onNodes);
+    expect(onNodes).not.toHaveBeenCalled();
+    await reachCluster(['cp1'], async (name) => host(name), undefined, onNodes);
+    expect(onNodes).toHaveBeenCalledWith([]);
+  });
+
+  it.each([undefined, 'given'])('moves to another control-plane host, from the kubeconfig %s', async (kubeconfig) => {
+    const { api, moveTo } = await reachCluster(['cp1'], async (name) => host(name), kubeconfig);
+    moveTo({ name: 'cp2', run: async () => ({ code: 0, stderr: '', stdout: '{"through":"cp2"}' }) });
+    expect(await api.get('/version')).toEqual({ through: 'cp2' });
+  });
 });
