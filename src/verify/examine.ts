@@ -10,7 +10,7 @@ import { scrub, type Examination } from './evidence/archive.js';
 import { investigate, plainEvidence } from './evidence/gather.js';
 import { readSmokeJobs, runSmokeJob, sweepJobs, type SmokeJob } from './jobs/run.js';
 import { isProved, skipped } from './observation.js';
-import { peerCandidates, Peers } from './peers.js';
+import { peerChooser, Peers } from './peers.js';
 import { longestRouteWaitMs } from './probes/bgp.js';
 import { prove } from './prove.js';
 import { Verification } from './verification.js';
@@ -55,8 +55,10 @@ async function examine(
 ): Promise<Examination> {
   verification.signal.throwIfAborted();
   const site = verification.site(name);
-  site.start().catch(() => undefined);
+  const placing = site.start().catch(() => undefined);
   const peers = new Peers(verification, peerNames);
+  // The pods take longest, so nothing gets in their way.
+  await placing;
   const subject = { name, site, peers };
   const probing = await prove(verification, subject);
   let evidence = await withSmokeJobs(verification, await plainEvidence(verification, subject, probing), jobs);
@@ -92,12 +94,10 @@ async function examineOnce(
     session.run.log(`No sweep of Jobs: ${messageOf(error)}`),
   );
 
-  const inDoubt = [...options.references.keys()];
-  const peersOf = (name: string): string[] =>
-    peerCandidates(session.cluster.nodes, name, options.references.get(name), inDoubt);
+  const peersOf = peerChooser(session.cluster.nodes, [...options.references.keys()]);
   const limit = pLimit(atOnce);
   const outcomes = await Promise.allSettled(
-    nodes.map((name) => limit(() => examine(verification, name, peersOf(name), jobs))),
+    nodes.map((name) => limit(() => examine(verification, name, peersOf(name, options.references.get(name)), jobs))),
   );
   await Promise.all([verification.close(), sweeping]).catch((error: unknown) => {
     const summary = `The probe pods in ${namespace} could not be deleted.`;

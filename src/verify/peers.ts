@@ -17,33 +17,30 @@ const leastSample = 8;
 const startMs = 12_000;
 
 /** The first few, and the first of each subnet: what parts nodes mostly parts whole subnets. A Node tells no prefix length. */
-function sampleOf(names: string[], nodes: ClusterNode[]): string[] {
-  const subnets = new Map(
-    nodes.map(({ name, addresses: [address = ''] }) => [name, address.replace(/[.:][^.:]*$/, '')]),
-  );
+function sampleOf(names: string[], subnets: Map<string, string>): string[] {
   const ofSubnets = [...groupBy(names, (name) => subnets.get(name)).values()].flatMap((same) => same.slice(0, 1));
   return unique([...names.slice(0, leastSample), ...ofSubnets]);
 }
 
 /**
- * The reference first, then workers in service, then the control plane, whose connection is busy with kubectl.
- * Nodes that are in doubt themselves come last.
+ * Gives each node's peers: its reference first, then workers in service, then the control plane, whose connection is
+ * busy with kubectl. Nodes that are in doubt themselves come last.
  */
-export function peerCandidates(
-  nodes: ClusterNode[],
-  node: string,
-  reference: string | undefined,
-  inDoubt: string[],
-): string[] {
+export function peerChooser(nodes: ClusterNode[], inDoubt: string[]): (node?: string, reference?: string) => string[] {
   const doubted = new Set(inDoubt);
   const rank = ({ name, unschedulable, controlPlane }: ClusterNode): number =>
     4 * Number(doubted.has(name)) + 2 * Number(unschedulable) + Number(controlPlane);
   const healthy = nodes
     .filter(({ ready, hold, labels }) => ready && !hold && labels['kubernetes.io/os'] !== 'windows')
-    .sort((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name));
-  const names = unique([...(reference ? [reference] : []), ...healthy.map(({ name }) => name)]);
-  const others = names.filter((name) => name !== node);
-  return nodes.length > everyPeerUpTo ? sampleOf(others, nodes) : others;
+    .sort((a, b) => rank(a) - rank(b) || a.name.localeCompare(b.name))
+    .map(({ name }) => name);
+  const subnets = new Map(
+    nodes.map(({ name, addresses: [address = ''] }) => [name, address.replace(/[.:][^.:]*$/, '')]),
+  );
+  return (node, reference) => {
+    const others = unique([...(reference ? [reference] : []), ...healthy]).filter((name) => name !== node);
+    return nodes.length > everyPeerUpTo ? sampleOf(others, subnets) : others;
+  };
 }
 
 /** The healthy nodes that one node is tried against. Trouble on a peer only takes that peer out. */

@@ -2,7 +2,7 @@ import type { ProbeId } from './ids.js';
 import { isProved, notApplicable, observed, skipped, type Attempt, type Observation } from './observation.js';
 import type { Peers } from './peers.js';
 import type { Sandbox } from './pods/site.js';
-import { asFarAsPeers, mostWitnesses, unlessShared, type Baseline } from './probes/compare.js';
+import { asFarAsPeers, besidePeers, mostWitnesses, unlessShared, type Baseline } from './probes/compare.js';
 import { lostPeersIn, meshIds, probeMesh } from './probes/mesh.js';
 import type { PodProbe, Scene } from './probes/scene.js';
 import type { Verification } from './verification.js';
@@ -27,16 +27,14 @@ async function runCompared(
     observation: await recent(`${peer.node} ${probe.id}`, () => probe.run(peer, scene, probe.id)),
   });
   const onPeers = async (): Promise<Baseline[]> => Promise.all((await witnesses()).map(onPeer));
-  // Side by side, since on an air-gapped cluster all wait for the same time-out.
-  const early = probe.whenPeersFail === 'optional' ? onPeers() : undefined;
-  early?.catch(() => undefined);
-  const observation = await probe.run(own, scene, probe.id);
-  if (observation.result !== 'fail') return { observations: [observation], baselines: [] };
-  const baselines = await (early ?? onPeers());
-  if (!early) {
+  if (probe.whenPeersFail !== 'optional') {
+    const observation = await probe.run(own, scene, probe.id);
+    const baselines = observation.result === 'fail' ? await onPeers() : [];
     const theirs = baselines.map((baseline) => baseline.observation);
     return { observations: [probe.whenPeersFail ? unlessShared(observation, theirs) : observation], baselines };
   }
+  const [observation, baselines] = await besidePeers(probe.run(own, scene, probe.id), onPeers);
+  if (observation.result !== 'fail') return { observations: [observation], baselines };
   const alone = notApplicable(probe.id, `there is no other node to compare with: ${observation.detail}`);
   return {
     observations: [baselines[0] ? asFarAsPeers(observation, baselines, session.cluster.nodes) : alone],

@@ -55,7 +55,12 @@ async function whyNoSandbox({ reader }: Verification, { name, site }: Subject): 
   return { ...noPod, observations: [{ ...failed('pod-start', detail), said, pending }], podWarnings, sandboxDied };
 }
 
-async function podSide(verification: Verification, subject: Subject, node: NodeView, scene: Scene): Promise<PodSide> {
+export async function podSide(
+  verification: Verification,
+  subject: Subject,
+  node: NodeView,
+  scene: Scene,
+): Promise<PodSide> {
   const { site, peers } = subject;
   try {
     const [sandbox, others] = await Promise.all([site.sandbox(() => Date.now() + sliceMs), peers.sandboxes()]);
@@ -68,7 +73,8 @@ async function podSide(verification: Verification, subject: Subject, node: NodeV
       verification.reader.podsOn(node.name).then((pods) => probeWorkloads(sandbox.host.from, pods)),
     ]);
     const intact = judgePeersIntact(node, scene.cluster, observations);
-    if (hasEnded(site.pod)) return { ...(await whyNoSandbox(verification, subject)), peers: others };
+    if (!(await site.isReported(Date.now() + sliceMs)))
+      return { ...(await whyNoSandbox(verification, subject)), peers: others };
     const started = passed('pod-start', `${site.pod?.metadata?.name} started and stayed up`);
     const peerAddresses = others[0]?.addresses ?? [];
     const address = judgeAddress(podRangesOf(scene.cluster, node, peerAddresses), sandbox.addresses, peerAddresses);

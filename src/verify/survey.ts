@@ -2,7 +2,7 @@
 import { explained, hasCode, messageOf, problemFrom } from '../model/errors.js';
 import type { Problem } from '../model/problem.js';
 import type { Session } from '../model/session.js';
-import { peerCandidates, Peers } from './peers.js';
+import { peerChooser, Peers } from './peers.js';
 import type { Sandbox } from './pods/site.js';
 import { smallEchoes } from './probes/mesh.js';
 import { Verification } from './verification.js';
@@ -30,7 +30,7 @@ async function soundAmong(sandboxes: Sandbox[]): Promise<string[]> {
 /** Never rejects: what it cannot find out is only not known. */
 export async function surveyPeers(session: Session): Promise<Survey> {
   const verification = new Verification(session, false, () => undefined, lifetimeMs, 1);
-  const names = peerCandidates(session.cluster.nodes, '', undefined, []);
+  const names = peerChooser(session.cluster.nodes, [])();
   try {
     const peers = new Peers(verification, names);
     const starts = await Promise.allSettled(names.map((name) => verification.site(name).start()));

@@ -32,7 +32,7 @@ export class ProbePods {
       await this.session.api
         .watch<Pod>(this.path, { labelSelector: ownerLabel, timeoutMs: this.lifetimeMs, signal }, (pods) => {
           this.seen = pods;
-          this.changes.emit('change');
+          this.wake();
           return false;
         })
         .catch((error: unknown) => {
@@ -59,6 +59,11 @@ export class ProbePods {
   /** The pod as last seen; undefined before the watch shows it, and once it is deleted. */
   latest(pod: Pod): Pod | undefined {
     return this.seen.find(({ metadata }) => metadata?.uid === pod.metadata?.uid);
+  }
+
+  /** Has those who wait look again. */
+  wake(): void {
+    this.changes.emit('change');
   }
 
   /** Waits until `done` holds, `deadline` passes or the run is stopped. */

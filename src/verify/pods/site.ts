@@ -10,6 +10,7 @@ import { type Resolver, parseResolver } from '../wire/dns.js';
 import { echoPort, type SniTool } from '../wire/sockets.js';
 import { type Limits, type Vantage, vantageOf } from '../wire/vantage.js';
 import attach from './attach.sh';
+import { type Container, reportedContainer, sightContainer } from './container.js';
 import type { ProbePods } from './probe-pods.js';
 import survey from './survey.sh';
 
@@ -39,10 +40,6 @@ interface Host {
   images: string[];
 }
 
-function isUp(pod: Pod | undefined): boolean {
-  return Boolean(pod?.status?.podIP && pod.status.containerStatuses?.[0]?.state?.running);
-}
-
 export function hasEnded(pod: Pod | undefined): boolean {
   return pod?.status?.phase === 'Failed' || pod?.status?.phase === 'Succeeded';
 }
@@ -57,6 +54,8 @@ export class Site {
   private placed?: Promise<Pod>;
   private created?: Pod;
   private attached?: Promise<Sandbox>;
+  /** What the host has shown of each pod. */
+  private readonly sighted = new Map<Pod, Container | undefined>();
   private imageIndex = 0;
   /** When the current pod was created. */
   placedAt = 0;
@@ -143,11 +142,8 @@ export class Site {
     return this.created;
   }
 
-  private async attach(pod: Pod): Promise<Sandbox> {
+  private async attach({ id: containerId, addresses }: Container): Promise<Sandbox> {
     const { shell, sni, upstreams } = await this.surveyed();
-    const { podIP = '', podIPs, containerStatuses } = pod.status ?? {};
-    const addresses = podIPs?.flatMap(({ ip }) => ip ?? []) ?? [podIP];
-    const containerId = containerStatuses?.[0]?.containerID?.replace(/^.*\/\//, '') ?? 'unknown';
     const args = [containerId, String(echoPort), ...addresses];
     const { code, stdout, stderr } = await shell.run(attach, { args, signal: this.limits.signal });
     const [pid] = valuesOf(stdout, 'pid');
@@ -179,11 +175,31 @@ export class Site {
     await Promise.all([this.start(), old && this.pods.remove(old)]);
   }
 
+  private get container(): Container | undefined {
+    const isStarting = this.pod?.status?.phase === 'Pending';
+    return reportedContainer(this.pod) ?? (this.created && isStarting ? this.sighted.get(this.created) : undefined);
+  }
+
+  private async lookOut(pod: Pod): Promise<void> {
+    if (this.sighted.has(pod) || this.container) return;
+    this.sighted.set(pod, undefined);
+    this.sighted.set(pod, await sightContainer(await this.shell(), pod, this.limits.signal));
+    this.pods.wake();
+  }
+
+  /** Whether the kubelet reports the pod as running, by `deadline`. */
+  async isReported(deadline: number): Promise<boolean> {
+    const runs = (): boolean => reportedContainer(this.pod) !== undefined;
+    await this.pods.until(() => runs() || !this.pod || hasEnded(this.pod), deadline);
+    return runs();
+  }
+
   /** The running pod, or undefined if it is not running by the time that `deadline` gives. */
   async sandbox(deadline: () => number): Promise<Sandbox | undefined> {
     const placed = await this.start();
-    await this.pods.until(() => isUp(this.pod) || hasEnded(this.pod) || lacksImage(this.pod), deadline());
-    const { pod } = this;
+    this.lookOut(placed).catch(() => undefined);
+    await this.pods.until(() => Boolean(this.container) || hasEnded(this.pod) || lacksImage(this.pod), deadline());
+    const { pod, container } = this;
     if (lacksImage(pod) && (await this.image(this.imageIndex + 1))) {
       // Several nodes may be waiting on this pod; only the first replaces it.
       if (this.created === placed) {
@@ -192,6 +208,6 @@ export class Site {
       }
       return this.sandbox(deadline);
     }
-    return pod && isUp(pod) ? (this.attached ??= this.attach(pod)) : undefined;
+    return container && (this.attached ??= this.attach(container));
   }
 }

@@ -45,3 +45,20 @@ export function unlessShared(own: Observation, baselines: Observation[]): Observ
     baselines.every(({ attempts }) => failures.every((failure) => attempts.some((it) => sameWay(it, failure))));
   return isShared ? { ...own, waived: true } : own;
 }
+
+// Enough for a probe that passes, and a fraction of one that times out.
+const headStartMs = 500;
+
+/**
+ * What a node got, and what its peers get if that is a failure. They are left alone for a quick pass. They do not wait
+ * for a slow answer, since on an air-gapped cluster all run into the same time-out.
+ */
+export async function besidePeers(
+  own: Promise<Observation>,
+  askPeers: () => Promise<Baseline[]>,
+): Promise<[Observation, Baseline[]]> {
+  let theirs: Promise<Baseline[]> | undefined;
+  const timer = setTimeout(() => void (theirs = askPeers()).catch(() => undefined), headStartMs);
+  const observation = await own.finally(() => clearTimeout(timer));
+  return [observation, observation.result === 'fail' ? await (theirs ?? askPeers()) : []];
+}

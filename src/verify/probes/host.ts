@@ -11,7 +11,7 @@ import type { Site } from '../pods/site.js';
 import type { Subject } from '../peers.js';
 import type { Verification } from '../verification.js';
 import { connect } from '../wire/sockets.js';
-import { asFarAsPeers, mostWitnesses, type Baseline } from './compare.js';
+import { asFarAsPeers, besidePeers, mostWitnesses, type Baseline } from './compare.js';
 import pathsScript from './paths.sh';
 import registriesScript from './registries.sh';
 
@@ -91,10 +91,10 @@ export async function probeRegistries(
       (observation) => [{ node: peer.node, observation }],
       () => [],
     );
-  const compared = peers.witnesses(mostWitnesses).then((sites) => Promise.all(sites.map(onPeer)));
-  const own = await tryRegistries(site, registries, seconds, signal);
+  const [own, theirs] = await besidePeers(tryRegistries(site, registries, seconds, signal), async () =>
+    (await Promise.all((await peers.witnesses(mostWitnesses)).map(onPeer))).flat(),
+  );
   if (own.result === 'pass') return own;
-  const theirs = (await compared).flat();
   if (!theirs[0]) return skipped('registries', `no other node could be asked for comparison; ${own.detail}`);
   return asFarAsPeers(own, theirs, session.cluster.nodes);
 }

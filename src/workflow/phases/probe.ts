@@ -12,19 +12,19 @@ export function haltDeleted(host: HostRun): void {
   host.tellFirst(nodeDeleted(host.name));
 }
 
-/** One that is known to answer, else one that is not being probed itself. */
-function referenceOf(
+/** Gives each node's reference: one that is known to answer, else one that is not being probed itself. */
+function referenceChooser(
   nodes: ClusterNode[],
-  node: ClusterNode,
   probed: Set<string>,
-  preferred?: string,
-): string | undefined {
-  const others = rankReferences(nodes, node).filter(({ name }) => name !== node.name);
-  const choices = [
-    ...others.filter(({ name }) => name === preferred),
-    ...others.filter(({ name }) => !probed.has(name)),
-  ];
-  return (choices[0] ?? others[0])?.name;
+): (node: ClusterNode, preferred?: string) => string | undefined {
+  const rankings = new Map<string, string[]>();
+  return (node, preferred) => {
+    const kind = `${node.arch} ${node.osImage}`;
+    const ranked = rankings.get(kind) ?? rankReferences(nodes, node).map(({ name }) => name);
+    rankings.set(kind, ranked);
+    const others = ranked.filter((name) => name !== node.name);
+    return others.find((name) => name === preferred) ?? others.find((name) => !probed.has(name)) ?? others[0];
+  };
 }
 
 /** Tests each node from a pod on it, and has a failure diagnosed. */
@@ -36,7 +36,7 @@ export const probeNodes: Phase<HostAt<'joined'>> = {
     const starting = hosts.some(
       (host) => host.statusOf('join') ?? host.statusOf('finish-join') ?? host.statusOf('reboot'),
     );
-    const [names, { nodes }] = [new Set(hosts.map(({ name }) => name)), session.cluster];
+    const referenceOf = referenceChooser(session.cluster.nodes, new Set(hosts.map(({ name }) => name)));
     const subjects = hosts.flatMap((host) => {
       const node = session.node(host.name);
       if (node) host.state = node.hold ? 'held' : 'member';
@@ -45,9 +45,7 @@ export const probeNodes: Phase<HostAt<'joined'>> = {
       return node ? { host, node, preferred, playbook: host.playbook ?? session.playbook } : [];
     });
     for (const group of groupBy(subjects, ({ playbook }) => playbook.source).values()) {
-      const references = new Map(
-        group.map(({ node, preferred }) => [node.name, referenceOf(nodes, node, names, preferred)]),
-      );
+      const references = new Map(group.map(({ node, preferred }) => [node.name, referenceOf(node, preferred)]));
       const under = { ...session, playbook: group[0]?.playbook ?? session.playbook };
       const result = await verifyNodes(under, [...references.keys()], { references, starting, progress });
       state.tell(...result.clusterProblems);

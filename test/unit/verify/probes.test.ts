@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { requiredProbes } from '../../../src/verify/ids.js';
 import { registriesOf, systemPodsOf } from '../../../src/verify/node-pods.js';
-import { peerCandidates } from '../../../src/verify/peers.js';
+import { peerChooser } from '../../../src/verify/peers.js';
 import { dnsProbes } from '../../../src/verify/probes/dns.js';
 import { judgeAddress, podRangesOf } from '../../../src/verify/probes/node.js';
 import { playbookProbes } from '../../../src/verify/probes/playbook.js';
@@ -131,8 +131,8 @@ describe('what is asked of a node', () => {
       clusterNode('host-d'),
     ];
     nodes.push(clusterNode('host-e', { hold: 'unreadable' }), clusterNode('host-f'));
-    expect(peerCandidates(nodes, 'host-d', 'host-f', [])).toEqual(['host-f', 'host-c', 'host-a']);
-    expect(peerCandidates(nodes, 'host-d', 'host-f', ['host-c'])).toEqual(['host-f', 'host-a', 'host-c']);
+    expect(peerChooser(nodes, [])('host-d', 'host-f')).toEqual(['host-f', 'host-c', 'host-a']);
+    expect(peerChooser(nodes, ['host-c'])('host-d', 'host-f')).toEqual(['host-f', 'host-a', 'host-c']);
   });
 
   it('is tried against every peer up to twenty nodes, and above that against some of each subnet', () => {
@@ -140,8 +140,8 @@ describe('what is asked of a node', () => {
       Array.from({ length: count }, (_, index) =>
         clusterNode(`n${100 + index}`, { addresses: [`10.0.${index > 18 ? index : 0}.${index}`] }),
       );
-    expect(peerCandidates(nodes(20), 'n100', undefined, [])).toHaveLength(19);
-    expect(peerCandidates(nodes(21), 'n100', 'n115', []).join(' ')).toBe(
+    expect(peerChooser(nodes(20), [])('n100')).toHaveLength(19);
+    expect(peerChooser(nodes(21), [])('n100', 'n115').join(' ')).toBe(
       'n115 n101 n102 n103 n104 n105 n106 n107 n119 n120',
     );
   });
