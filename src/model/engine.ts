@@ -59,6 +59,8 @@ export interface Engine {
   workOn(host: Joiner, getsRuntime?: boolean): Promise<HostWork>;
   /** Changes nothing. */
   check(hosts: Joiner[]): Promise<EngineCheck>;
+  /** Begins slow reading that `join` will need. Changes nothing. */
+  readAhead?(hosts: Joiner[]): void;
   /** Judges by the Nodes, not by an exit code. One host's failure does not stop the others. */
   join(hosts: Joiner[], progress: Progress): Promise<JoinResult>;
   /** Puts the existing nodes right, if an earlier run's `join` for these hosts may have been cut off. */

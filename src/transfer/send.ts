@@ -3,7 +3,7 @@ import { Readable, type Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { NodejoinError } from '../model/errors.js';
 import { mustRun, type Shell } from '../model/shell.js';
-import { linesOf } from '../util/text.js';
+import { valuesOf } from '../util/text.js';
 import { backupEnv } from './backup.js';
 import backupScript from './backup.sh';
 import compareScript from './compare.sh';
@@ -37,9 +37,10 @@ const slowestBytesPerMs = 100;
 export async function compareFiles(shell: Shell, files: Outgoing[]): Promise<Change[]> {
   if (files.length === 0) return [];
   const args = files.flatMap(({ path, size, sha256 }) => [path, String(size), sha256]);
-  const lines = linesOf(await mustRun(shell, 'compare files', shared + compareScript, { args, timeoutMs: 300_000 }));
+  const output = await mustRun(shell, 'compare files', shared + compareScript, { args, timeoutMs: 300_000 });
   return files.flatMap((file, index) => {
-    const [state, ownedBy] = lines[index]?.split(' ') ?? [];
+    const [state, ownedBy] = valuesOf(output, String(index))[0]?.split(' ') ?? [];
+    if (!state) throw new NodejoinError(`Could not compare ${file.path} on ${shell.name}.`, { code: 'command-failed' });
     if (state === 'same' || (state === 'differs' && file.ifPresent === 'keep')) return [];
     return { file, state: state === 'absent' ? 'absent' : 'differs', ownedBy };
   });

@@ -61,6 +61,7 @@ export function createKubeadmEngine(session: Session, likeliestReference: Peer):
     worksAfterRegistration: false,
     workOn: async (joiner) => workOn(session, joiner, await references.blueprint(joiner.reference)),
     check: (hosts) => check(session, references, hosts),
+    readAhead: (hosts) => void Promise.allSettled(hosts.map(({ reference }) => references.programs(reference))),
     join: (hosts, progress) => join(session, references, hosts, progress),
     finish: (host) => finish(session, references, host),
   };

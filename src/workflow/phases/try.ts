@@ -2,7 +2,7 @@
 import { trySandbox } from '../../host/trial/sandbox.js';
 import { decide } from '../../plan/policy.js';
 import { surveyPeers } from '../../verify/index.js';
-import { at, type HostAt } from '../host-run.js';
+import { at, joinersOf, type HostAt } from '../host-run.js';
 import type { Phase } from '../runner.js';
 
 /** It goes on while the hosts are fixed. */
@@ -19,7 +19,8 @@ export const beginSurvey: Phase<HostAt<'new'>> = {
 export const tryHosts: Phase<HostAt<'new'>> = {
   title: 'Trying',
   hosts: at('new'),
-  async run({ session, policy, state, survey }, { hosts, each }) {
+  async run({ session, policy, state, survey, engines }, { hosts, each }) {
+    (await engines()).readAhead?.(joinersOf(hosts));
     await each(async (host) => {
       const { joiner } = host.stage;
       await host.perform('try-sandbox', async () => {
