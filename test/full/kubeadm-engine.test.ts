@@ -96,7 +96,7 @@ describe('the direct engine', () => {
     const [failed, joined] = JSON.parse(stdout).hosts;
     expect([code, joined.outcome, joined.state]).toEqual([1, 'ok', 'member']);
     expect(failed.findings).toContainEqual(
-      expect.objectContaining({ id: 'join-failed', summary: expect.stringContaining('/etc/kubernetes/pki') }),
+      expect.objectContaining({ id: 'kubelet-exits', summary: expect.stringContaining('/etc/kubernetes/pki') }),
     );
     expect(Date.now() - started).toBeLessThan(200_000);
     expect([await findNode('host-d'), await joinTokens(), await readConfig()]).toEqual([undefined, '', config]);

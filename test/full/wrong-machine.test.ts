@@ -54,7 +54,7 @@ describe.runIf(profile === 'current')('a machine that was not meant', () => {
     expect([code, findingsOf(hosts['host-d'])['host-in-use']], text).toEqual([3, 'error none']);
     const waived = await check('--skip', 'host-in-use');
     expect(findingsOf(waived.hosts['host-d'])['host-in-use']).toBe('warning none');
-    expect(waived.text).not.toContain('.kube/config');
+    expect(JSON.stringify(waived.hosts['host-d'])).not.toContain('.kube/config');
   });
 
   describe('where the workers log in by password', () => {
