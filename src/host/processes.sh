@@ -1,6 +1,11 @@
 #!/bin/sh
 # Read-only functions that find a host's own processes.
 
+# Spares a search for what does not run. run-sections.sh reads all names once; elsewhere anything may run.
+may_run() {
+  case ${process_names:-$1} in *"$1"*) ;; *) return 1 ;; esac
+}
+
 # Prints the ids of those with a matching name. A cluster inside containers (kind, k3d) has a network of its own.
 host_processes() {
   # shellcheck disable=SC2013 # these paths have no spaces
@@ -23,9 +28,9 @@ host_daemons() {
 
 # A stopped Docker must not be asked anything: its socket unit would start it.
 docker_runs() {
-  [ -n "$(host_daemons 'dockerd(-current)?')" ]
+  may_run dockerd && [ -n "$(host_daemons 'dockerd(-current)?')" ]
 }
 
 containerd_runs() {
-  [ -n "$(host_daemons containerd)" ]
+  may_run containerd && [ -n "$(host_daemons containerd)" ]
 }

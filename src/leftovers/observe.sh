@@ -3,6 +3,7 @@
 
 # Prints the value of a flag of the running kubelet.
 kubelet_flag() {
+  may_run kubelet || return 0
   for pid in $(host_processes kubelet); do
     tr '\0' '\n' <"/proc/$pid/cmdline" | sed -n "s/^--$1=//p; /^--$1\$/{n;p;}"
   done 2>/dev/null | tail -n 1
@@ -10,6 +11,7 @@ kubelet_flag() {
 
 # Succeeds for a kubelet that lasts. One with no settings yet is started again and again, and dies as soon as it looks for them.
 kubelet_running() {
+  may_run kubelet || return
   settings=$(kubelet_flag config)
   if [ -n "$settings" ] && [ ! -e "$settings" ]; then seconds=30; else seconds=2; fi
   for pid in $(host_processes kubelet); do
@@ -39,8 +41,8 @@ kubelet_folders() {
   {
     echo /var/lib/kubelet
     kubelet_flag root-dir
-    cat /etc/default/kubelet /etc/sysconfig/kubelet /var/lib/kubelet/kubeadm-flags.env \
-      /etc/systemd/system/kubelet.service.d/*.conf 2>/dev/null | sed -n 's/^[^#]*--root-dir[= ]\(\/[^" ]*\).*/\1/p'
+    sed -n 's/^[^#]*--root-dir[= ]\(\/[^" ]*\).*/\1/p' /etc/default/kubelet /etc/sysconfig/kubelet \
+      /var/lib/kubelet/kubeadm-flags.env /etc/systemd/system/kubelet.service.d/*.conf 2>/dev/null
   } | while IFS= read -r folder; do readlink -m "$folder"; done | sort -u
 }
 
@@ -58,9 +60,8 @@ mounts_within() {
 
 # Anything in /var/lib/etcd counts, since `kubeadm reset` empties that folder whatever it holds.
 etcd_data() {
-  if [ -n "$(find /var/lib/etcd/ -mindepth 1 -maxdepth 1 ! -name lost+found 2>/dev/null)" ]; then echo /var/lib/etcd; fi
-  cat /etc/etcd.env /etc/etcd/etcd.conf /etc/default/etcd 2>/dev/null | tr -d "\"'\r" |
-    sed -n 's/^ETCD_DATA_DIR=//p' | while IFS= read -r folder; do
+  if [ -e /var/lib/etcd ] && [ -n "$(find /var/lib/etcd/ -mindepth 1 -maxdepth 1 ! -name lost+found 2>/dev/null)" ]; then echo /var/lib/etcd; fi
+  sed -n "s/[\"'\r]//g; s/^ETCD_DATA_DIR=//p" /etc/etcd.env /etc/etcd/etcd.conf /etc/default/etcd 2>/dev/null | while IFS= read -r folder; do
     if [ "$folder" != /var/lib/etcd ] && [ -d "$folder/member" ]; then printf '%s\n' "$folder"; fi
   done
 }

@@ -39,7 +39,7 @@ kubelet_folders | sed 's/^/kubelet-folder /'
 for runtime in docker containerd; do
   names=$("${runtime}_containers") || exit 1
   for name in $names; do echo "$runtime $name"; done
-  [ $runtime = docker ] || continue
+  { [ $runtime = docker ] && [ -n "$names" ]; } || continue
   # shellcheck disable=SC2086 # a name has no space
   nameless_volumes $names | while read -r _ folder; do
     if holds_files "$folder"; then printf 'volume %s\n' "$folder"; fi
@@ -76,6 +76,7 @@ done
 
 for user in root ${SUDO_USER:+"$SUDO_USER"}; do
   config=$(home_kubeconfig "$user")
+  [ -n "$config" ] || continue
   sed -n 's/^[ -]*"\{0,1\}client-certificate-data"\{0,1\}: *//p' "$config" 2>/dev/null | tr -d "\"',\r" |
     while read -r certificate; do printf 'certificate home\t%s\t%s\n' "$config" "$certificate"; done
 done | sort -u

@@ -42,6 +42,7 @@ side_by_side='time_is_up() {
   done
   kill -TERM 0
 }
+process_names=$(cat /proc/[0-9]*/comm)
 jobs=
 trap time_is_up URG
 for section_name; do

@@ -3,9 +3,11 @@ import { describe, expect, test } from 'vitest';
 import { clockOffset, sharpened } from '../../../src/host/facts/clock.js';
 import { runSections } from '../../../src/host/facts/run-sections.js';
 import { patienceWith } from '../../../src/host/patience.js';
+import processes from '../../../src/host/processes.sh';
 import { need } from '../../../src/model/fact.js';
 import { readFacts } from '../../../src/workflow/read-facts.js';
 import { clusterSnapshot } from '../../support/facts.js';
+import { idle } from '../../support/host-scripts.js';
 import { canSandbox, sandbox } from '../../support/sandbox.js';
 
 const section = (script: string, parse = (output: string): unknown => output) => ({ script, timeoutSeconds: 2, parse });
@@ -57,6 +59,16 @@ describe.runIf(canSandbox('ip', 'ss'))('in a sandbox', () => {
     const host = await withUptime();
     await runSections(host, { only: section(`echo ${uptime} >/run/uptime`) }, clusterSnapshot());
     expect(patienceWith(host)).toBe(patience);
+  });
+
+  test('the names of the processes are read once, and spare only the search for one that does not run', async () => {
+    const host = await sandbox();
+    await host.sh(`${idle('dockerd-current')} until grep -qs dockerd /proc/$!/comm; do sleep 0.01; done`);
+    const script = `${processes}\nfor name in dockerd kubelet; do may_run $name && echo $name; done; docker_runs`;
+    expect(await runSections(host, { seen: section(script) }, clusterSnapshot())).toMatchObject({
+      seen: { value: 'dockerd\n' },
+    });
+    expect(await host.run(script)).toMatchObject({ code: 0, stdout: 'dockerd\nkubelet\n' });
   });
 
   test('sections run side by side', async () => {
