@@ -64,7 +64,7 @@ describe('with a stand-in kubelet', () => {
   };
 
   function node({ isSighted }) {
-    let [pod, show] = [undefined, (_) => {}] as any;
+    let pod, show;
     const report = (status) => show([{ ...pod, status }]);
     const api = {
       watch: (_, { signal }, onChange) => {
