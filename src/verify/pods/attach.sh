@@ -25,7 +25,7 @@ fi
 # The loop is there because some versions of socat exit when two datagrams arrive together.
 serve() {
   # shellcheck disable=SC2016
-  setsid nsenter -t "$pid" -n -p sh -c 'cd / && while :; do socat -b 65535 -T 3 "$1" "$2"; sleep 0.2; done' sh "$@" \
+  setsid nsenter -t "$pid" -n -p sh -c 'cd / && while :; do socat -b 65535 "$@"; sleep 0.2; done' sh "$@" \
     </dev/null >/dev/null 2>&1 &
 }
 
@@ -40,7 +40,9 @@ for address; do
     *) family=4 only='' table='' ;;
   esac
   serve "TCP$family-LISTEN:$port,fork,reuseaddr,backlog=128$only" "SYSTEM:eval \$ECHO,nofork"
-  serve "UDP$family-RECVFROM:$port,fork$only" PIPE
+  # When datagrams arrive together, socat 1.7.4 may leave a child that swallows all later ones until it has been idle
+  # for -T. A child that has one to answer never waits, however slow the host.
+  serve -T 0.001 "UDP$family-RECVFROM:$port,fork$only" PIPE
   tables="$tables tcp$table udp$table"
 done
 

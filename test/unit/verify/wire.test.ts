@@ -2,6 +2,7 @@
 import { execSync, spawnSync } from 'node:child_process';
 import { createSocket } from 'node:dgram';
 import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { describe, expect, it, onTestFinished } from 'vitest';
@@ -134,12 +135,28 @@ it.runIf(hasSocat && spawnSync('unshare', [...sealed, 'true']).status === 0)(
   },
 );
 
-it.runIf(canSandbox('ip', 'socat'))("a pod's MTU is its route's, where that is below its link's", async () => {
-  const box = await sandbox();
-  await box.sh(`ip netns add pod; ip link add host up type veth peer name eth0 netns pod; ip -n pod link set eth0 up
-    ip -n pod route add default dev eth0 mtu 1450; : >/etc/resolv.conf
-    ip netns exec pod sh -c ': >/run/started; exec sleep 60' >/dev/null 2>&1 &
-    until [ -e /run/started ]; do sleep 0.02; done`);
-  const { stdout } = await box.run(attach, { args: ['/', '7007', '127.0.0.1'] });
-  expect(stdout.match(/^mtu .*/gm)).toEqual(['mtu 1500', 'mtu 1450']);
+describe.runIf(canSandbox('ip', 'socat'))('in a pod', () => {
+  async function attached() {
+    const box = await sandbox();
+    await box.sh(`ip netns add pod; ip link add host up type veth peer name eth0 netns pod; ip -n pod link set eth0 up
+      ip -n pod link set lo up; ip -n pod route add default dev eth0 mtu 1450; : >/etc/resolv.conf
+      ip netns exec pod sh -c ': >/run/started; exec sleep 60' >/dev/null 2>&1 &
+      until [ -e /run/started ]; do sleep 0.02; done`);
+    const { stdout } = await box.run(attach, { args: ['/', '7007', '127.0.0.1'] });
+    return { pod: box.machine('pod'), stdout };
+  }
+
+  it("the MTU is the route's, where that is below the link's", async () => {
+    expect((await attached()).stdout.match(/^mtu .*/gm)).toEqual(['mtu 1500', 'mtu 1450']);
+  });
+
+  it('the echo server goes on answering when the datagrams of several peers arrive together', async () => {
+    const { pod } = await attached();
+    const stdin = readFileSync(new URL('../../support/udp-crowd.js', import.meta.url), 'utf8');
+    const { stdout, stderr } = await pod.run('exec "$1" --input-type=module - 7007 1000', {
+      args: [process.execPath],
+      stdin,
+    });
+    expect(stdout, stderr).toBe('3000\n');
+  });
 });
