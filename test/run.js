@@ -8,7 +8,7 @@ import { delimiter, join, resolve } from 'node:path';
 const root = resolve(import.meta.dirname, '..');
 const mode = process.argv[2];
 const labProjects = { fast: [], standard: ['e2e'], full: ['e2e', 'full'] }[mode];
-const profiles = ['current', 'legacy'];
+const profiles = ['current', 'legacy', ...(mode === 'full' ? ['newest'] : [])];
 const isRootOnLinux = process.platform === 'linux' && process.getuid() === 0;
 const failed = [];
 const failedTests = [];

@@ -1,6 +1,6 @@
 // Real apt and systemd, with nodejoin killed at the worst moment. A hook stops each run short of the join.
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { exec, fault, reset, sh, waitFor, writeFile } from '../lab/harness.js';
+import { exec, fault, profile, reset, sh, waitFor, writeFile } from '../lab/harness.js';
 import { runtime } from '../support/direct-lab.js';
 import { start } from '../support/lab-cluster.js';
 import { findingsOf, run } from '../support/preflight-lab.js';
@@ -32,13 +32,16 @@ async function killInside(program: string, when: string, next: string, rest = ''
 
 const audit = async () => (await exec('host-d', ['dpkg', '--audit'])).stdout;
 
-test('an install outlives nodejoin', async () => {
+// Both profiles have the same apt.
+const once = test.runIf(profile === 'current');
+
+once('an install outlives nodejoin', async () => {
   await killInside('/usr/sbin/policy-rc.d', 'true', 'echo going on >&2');
   expect(await audit()).toBe('');
   expect(await sh('host-d', 'command -v socat conntrack chronyd')).toMatch(/socat/);
 });
 
-test('a package whose dpkg died is named, and finished', async () => {
+once('a package whose dpkg died is named, and finished', async () => {
   await killInside('/usr/sbin/policy-rc.d', 'true', 'kill -9 $(pidof apt-get dpkg)');
   expect(await audit()).toContain('chrony');
   const { hosts, text } = await run(...add);

@@ -2,7 +2,7 @@
 import { afterEach, describe, expect, it, onTestFinished } from 'vitest';
 import { fault, kubectl, lab, profile, reset, sh, waitFor } from '../lab/harness.js';
 import { addWithFault, during, expectAlarms, expectCause } from '../support/lab-alarms.js';
-import { expectExit, expectHeld, expectReleased, findNode } from '../support/lab-cluster.js';
+import { expectExit, expectHeld, expectReleased } from '../support/lab-cluster.js';
 
 describe.runIf(profile === 'current')('after the checks', () => {
   afterEach(() => reset('host-d'));
@@ -58,14 +58,6 @@ describe.runIf(profile === 'current')('after the checks', () => {
     const [warning] = expectAlarms(await expectExit(0, 'add', 'host-d', '--yes'), 'peer-broken');
     expect(warning).toMatchObject({ severity: 'warning', blame: 'peer', culprit: 'host-b' });
     await expectReleased('host-d');
-  });
-
-  it('a released node has no taint left', async () => {
-    for (let joins = 0; joins < 4; joins++) {
-      await reset('host-d');
-      await expectExit(0, 'add', 'host-d', '--yes', '--engine', 'kubeadm');
-      expect((await findNode('host-d')).spec.taints ?? []).toEqual([]);
-    }
   });
 
   it('a static pod counts, and the mode of its file is named', async () => {

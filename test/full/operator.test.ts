@@ -8,6 +8,7 @@ import {
   kubectlJson,
   lab,
   nodejoin,
+  profile,
   readConfig,
   reset,
   sh,
@@ -27,12 +28,14 @@ import {
 
 afterEach(() => reset('host-d', 'host-e', 'host-f'));
 
+// What depends on neither Kubernetes nor the runtime runs on one profile.
+const once = it.runIf(profile === 'current');
 const direct = ['--engine', 'kubeadm'];
 const lineCount = (text) => text.trimEnd().split('\n').length;
 const inFolder = (folder, command) => exec('bastion', ['sh', '-c', `mkdir -p ${folder} && cd ${folder} && ${command}`]);
 const removeLater = (path) => onTestFinished(async () => void (await sh('bastion', `rm -rf ${path}`)));
 
-it('a whole add of three hosts takes at most 70 lines in a pipe, and its closing report ten', async () => {
+once('a whole add of three hosts takes at most 70 lines in a pipe, and its closing report ten', async () => {
   const result = await nodejoin('add', 'host-d,host-e,host-f', '--label', 'pool=ci', '--yes');
   expectCode(result, 0);
   const all = result.stderr + result.stdout;
@@ -40,7 +43,7 @@ it('a whole add of three hosts takes at most 70 lines in a pipe, and its closing
   expect(lineCount(result.stdout), all).toBeLessThanOrEqual(10);
 });
 
-it('a plan that has grown is refused, and the approved one is carried out from another folder', async () => {
+once('a plan that has grown is refused, and the approved one is carried out from another folder', async () => {
   removeLater('/root/plan.json /root/elsewhere');
   await expectExit(6, 'check', 'host-d', '--label', 'pool=ci', '--out', '/root/plan.json');
   await sh('host-d', 'ip link add cni0 type bridge && ip addr add 10.244.9.1/24 dev cni0');
@@ -155,7 +158,7 @@ it('init and then add work in an empty folder', async () => {
   );
 });
 
-it('status shows the timer, and a typo under it reaches the metrics', async () => {
+once('status shows the timer, and a typo under it reaches the metrics', async () => {
   const inventory = ['-i', '/root/cluster/timed.yaml'];
   const text = 'version: 1\nhosts: [{name: host-d, due: spare}]\nnotify: {metricsFile: /root/timed.prom}\n';
   await writeFile('bastion', inventory[1], text);

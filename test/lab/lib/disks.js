@@ -179,6 +179,9 @@ function furnishHost(state, host, disk) {
     writeTree(disk, {
       'etc/chrony/chrony.conf': 'server time.lab.test iburst\ndriftfile /var/lib/chrony/chrony.drift\nmakestep 1 3\n',
     });
+  } else if (state.profile !== 'legacy') {
+    // Trusting the first answer saves four seconds of each join. On the other profile, a join waits as it would anywhere.
+    writeTree(disk, { 'etc/chrony/conf.d/lab.conf': 'maxsamples 1\n' });
   }
   if (host === 'host-f') return;
   const { runtime, pause } = PROFILES[state.profile];
