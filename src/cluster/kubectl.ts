@@ -38,8 +38,10 @@ const codes: [code: FindingId, statuses: number[], said: RegExp][] = [
   ['kubectl-missing', [], /kubectl: (command )?not found/],
 ];
 
-// An API server gives these as any internal error, for a while after a member of etcd has died.
-const etcdFaltered = /rpc error: code = Unavailable|etcdserver: (leader changed|no leader|request timed out)/;
+// An API server gives these as any internal error, for a while after a member of etcd has died. The last is from
+// admission, which reads the namespace's quotas from etcd even where there are none.
+const etcdFaltered =
+  /rpc error: code = Unavailable|etcdserver: (leader changed|no leader|request timed out)|resource quota evaluat\w+ time/;
 
 function withQuery(path: string, parameters: Record<string, string | number | undefined>): string {
   const [base, given] = path.split('?');

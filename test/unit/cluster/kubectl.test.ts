@@ -3,6 +3,9 @@ import { createKubeApi } from '../../../src/cluster/kubectl.js';
 
 it.each([
   [500, 'rpc error: code = Unavailable desc = keepalive ping failed', 2],
+  [500, 'Internal error occurred: resource quota evaluation timed out', 2],
+  [500, 'Internal error occurred: resource quota evaluates timeout', 2],
+  [403, 'exceeded quota: pods', 1],
   [500, 'failed calling webhook', 1],
   [0, 'no answer', 1],
 ])('sends a write that ends in %i, %s, %i times', async (status, body, times) => {
