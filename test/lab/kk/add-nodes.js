@@ -167,10 +167,10 @@ async function changeHosts(run) {
     );
   });
   if (cluster.haproxy) {
+    const servers = hosts.filter((host) => host.master).flatMap((host) => [host.name, host.internalAddress]);
     // kk 4 turns only the new workers back to their balancers.
     await each(run, TASKS.endpoint, release.name === '4' ? fresh : hosts, async (host) => {
-      if (!host.master)
-        await host.sudo(script('install-haproxy'), cluster.registry, master.name, master.internalAddress);
+      if (!host.master) await host.sudo(script('install-haproxy'), cluster.registry, ...servers);
       await point(host, '127.0.0.1');
     });
   }

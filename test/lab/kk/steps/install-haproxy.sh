@@ -1,5 +1,5 @@
 #!/bin/bash
-# Gives a worker its local API balancer, as a static pod.  Usage: REGISTRY CONTROL_PLANE_NAME ADDRESS
+# Gives a worker its local API balancer, as a static pod.  Usage: REGISTRY (CONTROL_PLANE_NAME ADDRESS)...
 set -eu
 mkdir -p /etc/kubekey/haproxy /etc/kubernetes/manifests
 cat >/etc/kubekey/haproxy/haproxy.cfg <<CONFIG
@@ -29,7 +29,7 @@ backend kube_api_backend
   option httpchk GET /healthz
   http-check expect status 200
   default-server inter 15s
-  server $2 $3:6443 check check-ssl verify none
+$(printf '  server %s %s:6443 check check-ssl verify none\n' "${@:2}")
 CONFIG
 cat >/etc/kubernetes/manifests/haproxy.yaml <<MANIFEST
 apiVersion: v1
