@@ -21,10 +21,11 @@ export const CLUSTER_FAULTS = {
     bastion: `
       undo 'kubectl get pods -A -o json | jq "{kind, apiVersion, items: [.items[] | select(.spec | tostring | test(\\"filler-\\"))]}" | kubectl delete --force --wait=false -f -'
       undo 'kubectl delete --raw "/api/v1/nodes?labelSelector=lab/filler"'
-      jq -n --argjson used $(kubectl get nodes -o name | wc -l) '{apiVersion: "v1", kind: "List", items: [range(64 - $used) |
-        {apiVersion: "v1", kind: "Node", metadata: {name: "filler-\\(.)", labels: {"lab/filler": ""}},
-         spec: {taints: [{key: "lab/filler", effect: "NoExecute"}]}}]}' | kubectl create --validate=false -f -
-      timeout 60 sh -c 'until [ $(kubectl get nodes -o jsonpath={..podCIDR} | wc -w) = 64 ]; do sleep 0.5; done'`,
+      # Each Node brings its range. In a burst, 1.20's allocator books some twice, and never returns to the Nodes left without.
+      kubectl get nodes -o json | jq '([range(64; 128) | "10.233.\\(.).0/24"] - [.items[].spec.podCIDR]) |
+        {apiVersion: "v1", kind: "List", items: [to_entries[] |
+        {apiVersion: "v1", kind: "Node", metadata: {name: "filler-\\(.key)", labels: {"lab/filler": ""}},
+         spec: {podCIDR: .value, taints: [{key: "lab/filler", effect: "NoExecute"}]}}]}' | kubectl create --validate=false -f -`,
   },
   'config-drift': {
     about: 'The config names another Kubernetes version',
