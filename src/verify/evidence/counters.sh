@@ -1,14 +1,43 @@
 #!/bin/sh
-# Prints how many datagrams came to closed ports of a pod, and how many its host dropped as corrupt.  Usage: PID
+# Prints a figure that grows with each datagram for one port of a pod, and how many its host dropped as corrupt.
+# Usage: PID CONTAINER_ID FAMILY PORT
+pid=$1 container=$2 family=$3 port=$4
 
-# Sums one UDP counter over both families. The IPv4 file has a line of names and then a line of values.
-counter() {
-  cat "$1/snmp" "$1/snmp6" 2>/dev/null | awk -v name="$2" '
-    $1 == "Udp:" && !seen++ { for (i = 2; i <= NF; i++) if ($i == name) column = i; next }
-    $1 == "Udp:" && column { total += $column }
-    $1 == "Udp6" name { total += $2 }
-    END { print total + 0 }'
+case $family in
+  6) table=udp6 sink="UDP6-SENDTO:[::1]:9,ipv6only=1,bind=[::]:$port" ;;
+  *) table=udp sink="UDP4-SENDTO:127.0.0.1:9,bind=0.0.0.0:$port" ;;
+esac
+
+# The pid may have passed to another process, in whose network nothing may listen.
+grep -qsF "$container" "/proc/$pid/cgroup" || exit
+
+# The bytes in the socket's queue, in hex, and the datagrams that found it full.
+queue() {
+  awk -v port="$(printf ':%04X$' "$port")" '$2 ~ port { sub(/.*:/, "", $5); print "0x" $5 " + " $NF; exit }' \
+    "/proc/$pid/net/$table"
 }
 
-[ -r "/proc/$1/net/snmp" ] || exit
-echo "$(counter "/proc/$1/net" NoPorts) $(counter /proc/self/net InCsumErrors)"
+# A socket that is never read, and that ends with the pod. The pod's own counters would not do, since they take in late
+# answers to earlier probes, such as those of a DNS cache on its host.
+if [ -z "$(queue)" ]; then
+  (cd / && exec setsid nsenter -t "$pid" -n -p socat -u PIPE "$sink") </dev/null >/dev/null 2>&1 &
+fi
+tries=0
+until arrived=$(queue) && [ -n "$arrived" ]; do
+  tries=$((tries + 1))
+  if [ $tries -gt 250 ]; then
+    echo "socat did not bind $table port $port in the probe pod" >&2
+    exit 1
+  fi
+  sleep 0.02
+done
+
+# Summed over both families. The IPv4 file has a line of names and then a line of values.
+corrupt=$(cat /proc/self/net/snmp /proc/self/net/snmp6 2>/dev/null | awk '
+  $1 == "Udp:" && !seen++ { for (i = 2; i <= NF; i++) if ($i == "InCsumErrors") column = i; next }
+  $1 == "Udp:" && column { total += $column }
+  $1 == "Udp6InCsumErrors" { total += $2 }
+  END { print total + 0 }')
+
+# shellcheck disable=SC2004 # it holds a sum, which not every shell reads by its name alone
+echo "$(($arrived)) $corrupt"

@@ -19,6 +19,7 @@ export interface Sandbox {
   node: string;
   shell: Shell;
   pid: string;
+  containerId: string;
   addresses: string[];
   mtu: number | undefined;
   resolver: Resolver;
@@ -160,7 +161,7 @@ export class Site {
     const from = vantageOf(shell, { pid, containerId }, this.limits);
     const bridgeNat = valuesOf(stdout, 'bridge-nat')[0] === '1';
     const host = { from: vantageOf(shell, undefined, this.limits), upstreams };
-    return { node: this.node, shell, pid, addresses, mtu, resolver, sni, bridgeNat, from, host };
+    return { node: this.node, shell, pid, containerId, addresses, mtu, resolver, sni, bridgeNat, from, host };
   }
 
   /** Creates the pod, unless that is under way or done. */
