@@ -60,7 +60,8 @@ async function acquire(api: KubeApi, options: LeaseOptions): Promise<Lease> {
       if (attempt === 4 || !hasCode(error, 'api-conflict', 'api-not-found')) throw error;
     }
     present = await api.get<Lease>(leasePath);
-    if (present) refuseIfLive(present, options.now());
+    // A write that timed out may have been stored all the same, and its repeat then meets this run's own Lease.
+    if (present && present.spec?.holderIdentity !== options.holder.name) refuseIfLive(present, options.now());
   }
 }
 

@@ -31,6 +31,15 @@ describe('the Lease', () => {
     expect(objects.size).toBe(0);
   });
 
+  it('is taken when a write that timed out was stored, and then sent again', async () => {
+    const { api, objects } = fakeApi();
+    const create = (path, lease) => api.create(path, lease).then(() => api.create(path, lease));
+    const { release } = await take({ ...api, create }, thisHolder('first'));
+    await expect(take(api, thisHolder('second'))).rejects.toMatchObject({ outcome: 'busy' });
+    await release();
+    expect(objects.size).toBe(0);
+  });
+
   onLinux('is taken at once from a process that died on this machine', async () => {
     const { api, objects } = fakeApi();
     await take(api, deadHere());
