@@ -1,8 +1,9 @@
 // Real apt and systemd, with nodejoin killed at the worst moment. A hook stops each run short of the join.
 import { afterAll, afterEach, beforeAll, expect, test } from 'vitest';
-import { exec, fault, profile, reset, sh, waitFor, writeFile } from '../lab/harness.js';
+import { exec, fault, reset, sh, waitFor, writeFile } from '../lab/harness.js';
 import { runtime } from '../support/direct-lab.js';
 import { start } from '../support/lab-cluster.js';
+import { once } from '../support/once.js';
 import { findingsOf, run } from '../support/preflight-lab.js';
 
 const playbook = '/tmp/cut-installs.yaml';
@@ -33,8 +34,6 @@ async function killInside(program: string, when: string, next: string, rest = ''
 const audit = async () => (await exec('host-d', ['dpkg', '--audit'])).stdout;
 
 // Both profiles have the same apt.
-const once = test.runIf(profile === 'current');
-
 once('an install outlives nodejoin', async () => {
   await killInside('/usr/sbin/policy-rc.d', 'true', 'echo going on >&2');
   expect(await audit()).toBe('');

@@ -8,7 +8,6 @@ import {
   kubectlJson,
   lab,
   nodejoin,
-  profile,
   readConfig,
   reset,
   sh,
@@ -25,11 +24,10 @@ import {
   expectReleased,
   findNode,
 } from '../support/lab-cluster.js';
+import { once } from '../support/once.js';
 
 afterEach(() => reset('host-d', 'host-e', 'host-f'));
 
-// What depends on neither Kubernetes nor the runtime runs on one profile.
-const once = it.runIf(profile === 'current');
 const direct = ['--engine', 'kubeadm'];
 const lineCount = (text) => text.trimEnd().split('\n').length;
 const inFolder = (folder, command) => exec('bastion', ['sh', '-c', `mkdir -p ${folder} && cd ${folder} && ${command}`]);
