@@ -8,8 +8,7 @@ case $family in
   *) table=udp sink="UDP4-SENDTO:127.0.0.1:9,bind=0.0.0.0:$port" ;;
 esac
 
-# The pid may have passed to another process, in whose network nothing may listen.
-grep -qsF "$container" "/proc/$pid/cgroup" || exit
+require_pod "$pid" "$container"
 
 # The bytes in the socket's queue, in hex, and the datagrams that found it full.
 queue() {
@@ -21,16 +20,9 @@ queue() {
 # answers to earlier probes, such as those of a DNS cache on its host.
 if [ -z "$(queue)" ]; then
   (cd / && exec setsid nsenter -t "$pid" -n -p socat -u PIPE "$sink") </dev/null >/dev/null 2>&1 &
+  await_port "$pid" "$port" $table
 fi
-tries=0
-until arrived=$(queue) && [ -n "$arrived" ]; do
-  tries=$((tries + 1))
-  if [ $tries -gt 250 ]; then
-    echo "socat did not bind $table port $port in the probe pod" >&2
-    exit 1
-  fi
-  sleep 0.02
-done
+arrived=$(queue)
 
 # Summed over both families. The IPv4 file has a line of names and then a line of values.
 corrupt=$(cat /proc/self/net/snmp /proc/self/net/snmp6 2>/dev/null | awk '

@@ -2,9 +2,9 @@ import { mustRun } from '../../model/shell.js';
 import { pause } from '../../util/concurrency.js';
 import { familyOf } from '../../util/ip.js';
 import type { OneWay } from '../diagnosis/evidence.js';
+import { counters } from '../pods/scripts.js';
 import type { Sandbox } from '../pods/site.js';
 import { echoPort, socketAddress } from '../wire/sockets.js';
-import counters from './counters.sh';
 
 const sinkPort = echoPort + 1;
 const sent = 5;

@@ -53,15 +53,5 @@ sed 's/^/resolver /' "/proc/$pid/root/etc/resolv.conf"
 nsenter -t "$pid" -n sh -c 'ip -o link show eth0; ip -4 route show default; ip -6 route show default' 2>/dev/null |
   sed -n 's/.* mtu \([0-9]*\).*/mtu \1/p'
 
-bound=$(printf ':%04X ' "$port")
-tries=0
-for table in $tables; do
-  until grep -qs "$bound" "/proc/$pid/net/$table"; do
-    tries=$((tries + 1))
-    if [ $tries -gt 250 ]; then
-      echo "socat did not start to listen on $table port $port in the probe pod" >&2
-      exit 1
-    fi
-    sleep 0.02
-  done
-done
+# shellcheck disable=SC2086 # a list of words
+await_port "$pid" "$port" $tables

@@ -9,9 +9,9 @@ import type { ClusterReader } from '../cluster-reader.js';
 import { type Resolver, parseResolver } from '../wire/dns.js';
 import { echoPort, type SniTool } from '../wire/sockets.js';
 import { type Limits, type Vantage, vantageOf } from '../wire/vantage.js';
-import attach from './attach.sh';
 import { type Container, reportedContainer, sightContainer } from './container.js';
 import type { ProbePods } from './probe-pods.js';
+import { attach } from './scripts.js';
 import survey from './survey.sh';
 
 /** A running probe pod that packets can be sent from and to. */

@@ -2,7 +2,7 @@ import { Writable } from 'node:stream';
 import { NodejoinError } from '../../model/errors.js';
 import type { Shell } from '../../model/shell.js';
 import type { Ending } from '../observation.js';
-import enter from './enter.sh';
+import { enter } from '../pods/scripts.js';
 import type { Strain } from '../strain.js';
 import exchange from './exchange.sh';
 

@@ -45,7 +45,9 @@ describe.runIf(canSandbox('ip', 'socat', 'nft'))('the direction of a loss', () =
 
   it("is not sought through a pid that is no longer the pod's", async () => {
     const { box, own, peer } = await twoPods();
-    await expect(testOneWay({ ...own, containerId: 'f'.repeat(64) }, peer, 4, signal)).rejects.toThrow();
+    await expect(testOneWay({ ...own, containerId: 'f'.repeat(64) }, peer, 4, signal)).rejects.toThrow(
+      'process is gone',
+    );
     expect(await box.sh(`cat /proc/${own.pid}/net/udp`)).not.toContain(':1B60');
   });
 });

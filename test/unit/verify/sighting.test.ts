@@ -1,6 +1,6 @@
 // A probe pod is entered as soon as its host shows it, and proves nothing until its kubelet has reported it.
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import attach from '../../../src/verify/pods/attach.sh';
+import { attach } from '../../../src/verify/pods/scripts.js';
 import { sightContainer } from '../../../src/verify/pods/container.js';
 import { ProbePods } from '../../../src/verify/pods/probe-pods.js';
 import sight from '../../../src/verify/pods/sight.sh';

@@ -7,7 +7,7 @@ import { createServer } from 'node:http';
 import { createServer as createTlsServer } from 'node:https';
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { localShell } from '../../../src/ssh/local-shell.js';
-import attach from '../../../src/verify/pods/attach.sh';
+import { attach } from '../../../src/verify/pods/scripts.js';
 import { connect, httpGet, socketAddress } from '../../../src/verify/wire/sockets.js';
 import { vantageOf } from '../../../src/verify/wire/vantage.js';
 import { canSandbox, sandbox } from '../../support/sandbox.js';
