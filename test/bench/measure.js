@@ -4,12 +4,18 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { exec, lastRoundTrips } from '../lab/harness.js';
 
 const timer = `
-import json, resource, subprocess, sys, time
-began = time.perf_counter()
+import json, os, resource, subprocess, sys, time
+def busy():
+    user, nice, system, _, _, irq, soft_irq = map(int, open("/proc/stat").readline().split()[1:8])
+    return (user + nice + system + irq + soft_irq) / os.sysconf("SC_CLK_TCK")
+own = lambda: sum(os.times()[2:4])
+own_before, busy_before, began = own(), busy(), time.perf_counter()
 result = subprocess.run(sys.argv[1:], stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-seconds = time.perf_counter() - began
+seconds, all_processor = time.perf_counter() - began, busy() - busy_before
 megabytes = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
-print(json.dumps({"seconds": seconds, "megabytes": megabytes, "code": result.returncode, "output": result.stdout}))`;
+print(json.dumps({
+    "seconds": seconds, "ownProcessor": own() - own_before, "allProcessor": all_processor,
+    "megabytes": megabytes, "code": result.returncode, "output": result.stdout}))`;
 
 function processorTicks() {
   const [user, nice, system, idle, waiting, irq, softIrq] = readFileSync('/proc/stat', 'utf8')
@@ -31,7 +37,7 @@ async function quiet() {
 // A kubelet looks at its pods once a second. Samples that follow each other would always meet it at the same moment.
 let startsAtMs = 0;
 
-/** The wall time and peak memory of one command, which must exit with one of `codes`. */
+/** One command's wall time, peak memory and processor time, and the whole machine's. It must exit with one of `codes`. */
 export async function timed(argv, codes = [0]) {
   await quiet();
   await sleep(1000 - ((Date.now() - startsAtMs) % 1000));
@@ -60,7 +66,7 @@ export async function sideBySide(samplers, { rounds = 5, warmUp = true } = {}) {
       if (round > 0) samples[index].push(sample);
     }
   }
-  const fields = ['seconds', 'megabytes', 'commands', 'requests'];
+  const fields = ['seconds', 'ownProcessor', 'allProcessor', 'megabytes', 'commands', 'requests'];
   return samples.map((taken) =>
     Object.fromEntries(fields.map((field) => [field, median(taken.map((sample) => sample[field]))])),
   );

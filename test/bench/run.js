@@ -10,13 +10,29 @@ import { sideBySide, timed, timedNodejoin } from './measure.js';
 
 const fleet = (size) => Array.from({ length: size }, (_, index) => `fleet-${index + 1}`);
 
+const printRow = (cells) => console.log(`| ${cells.join(' | ')} |`);
+const printHead = (...titles) => [titles, titles.map(() => '---')].forEach(printRow);
+const missed = [];
+
+/** However well its parts overlap, work takes at least its processor time, shared among the cores. */
+function printFloors() {
+  console.log();
+  printHead('Work', "nodejoin's processor time", "The whole machine's", 'Floor', 'As a ratio');
+  for (const { work, ours, baseline } of missed) {
+    const floor = ours.allProcessor / cpus().length;
+    const times = [ours.ownProcessor, ours.allProcessor, floor].map((seconds) => `${seconds.toFixed(2)} s`);
+    printRow([work, ...times, (floor / baseline.seconds).toFixed(2)]);
+  }
+}
+
 /** `most` has the targets: a ratio, and for some a peak of memory. */
 function row(work, ours, baseline, most = {}) {
   const times = ours.seconds / baseline.seconds;
   const hasTarget = most.times !== undefined;
   const isMet = times <= most.times && !(ours.megabytes > most.megabytes);
   const withMemory = (text, megabytes) => (most.megabytes ? `${text}, ${Math.round(megabytes)} MB` : text);
-  const cells = [
+  if (hasTarget && !isMet) missed.push({ work, ours, baseline });
+  printRow([
     work,
     withMemory(`${ours.seconds.toFixed(2)} s`, ours.megabytes),
     `${baseline.seconds.toFixed(2)} s`,
@@ -24,8 +40,7 @@ function row(work, ours, baseline, most = {}) {
     ...(hasTarget ? [withMemory(most.times, most.megabytes), isMet ? 'yes' : 'no'] : ['', '']),
     ours.commands ?? '',
     ours.requests ?? '',
-  ];
-  console.log(`| ${cells.join(' | ')} |`);
+  ]);
 }
 
 const ansible = (hosts) => () =>
@@ -125,10 +140,9 @@ const staysUp = readState() !== undefined && !names.includes('crowd');
 await lab('up', '--profile', 'current');
 try {
   console.log(`${cpus().length} cores (${cpus()[0].model}), Node ${process.version}\n`);
-  console.log(
-    '| Work | nodejoin | Baseline | Ratio | Target | Met | Commands | API requests |\n|---|---|---|---|---|---|---|---|',
-  );
+  printHead('Work', 'nodejoin', 'Baseline', 'Ratio', 'Target', 'Met', 'Commands', 'API requests');
   for (const name of names) await benchmarks[name]();
+  if (missed.length > 0) printFloors();
 } finally {
   await (staysUp ? Promise.all([lab('fleet', '0'), reset('host-d', 'host-e', 'host-f')]) : lab('down'));
 }
