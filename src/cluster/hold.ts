@@ -24,6 +24,7 @@ export async function createPlaceholder(
   marks: HoldMarks,
   { arch, capacity, addresses }: Machine,
 ): Promise<ClusterNode> {
+  const now = new Date().toISOString();
   const bare: Node = {
     apiVersion: 'v1',
     kind: 'Node',
@@ -33,6 +34,18 @@ export async function createPlaceholder(
       capacity,
       allocatable: capacity,
       addresses: addresses?.map((address) => ({ type: 'InternalIP', address })),
+      // An older controller manager crashes on a Node without this, if it was about to taint a former Node of that name.
+      // Not Unknown, which stands for a kubelet that has fallen silent.
+      conditions: [
+        {
+          type: 'Ready',
+          status: 'False',
+          reason: 'AwaitingKubelet',
+          message: 'nodejoin holds this name until the kubelet registers.',
+          lastHeartbeatTime: now,
+          lastTransitionTime: now,
+        },
+      ],
     },
   };
   return toClusterNode(await api.create(nodesPath, withHold(bare, marks)));

@@ -33,6 +33,12 @@ describe('the hold', () => {
     });
   });
 
+  it('begins with a Ready condition, which the node controller takes for granted, and not as a silent Node', async () => {
+    const { objects, seen } = await held();
+    expect(objects.get(path).status.conditions).toMatchObject([{ type: 'Ready', status: 'False' }]);
+    expect(seen).toMatchObject({ ready: false, silent: false });
+  });
+
   it("is released without the operator's labels and taints", async () => {
     const { api, seen } = await held();
     expect(await releaseHold(api, seen)).toMatchObject({
