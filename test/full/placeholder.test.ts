@@ -9,17 +9,8 @@ const api: any = {
     JSON.parse(await sh('bastion', `kubectl create --raw ${path} -f -`, { input: JSON.stringify(object) })),
 };
 const controllerPid = () => sh('host-a', 'pidof kube-controller-manager || true');
-const isKnown = async (name) =>
-  (
-    await kubectl(
-      'get',
-      'events',
-      '--field-selector',
-      `reason=RegisteredNode,involvedObject.name=${name}`,
-      '-o',
-      'name',
-    )
-  ).trim() !== '';
+const isKnown = (name) =>
+  sh('bastion', `kubectl get events -o name --field-selector reason=RegisteredNode,involvedObject.name=${name}`);
 const isEvicting = async (name) => (await findNode(name)).spec.taints?.some(({ effect }) => effect === 'NoExecute');
 
 it('does not crash the controller manager by taking the name of a Node that it was about to taint', async () => {
