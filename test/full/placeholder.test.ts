@@ -1,7 +1,7 @@
 // A placeholder beside the real node controller.
-import { expect, it, onTestFinished } from 'vitest';
+import { beforeAll, expect, it, onTestFinished } from 'vitest';
 import { createPlaceholder } from '../../src/cluster/hold.js';
-import { kubectl, sh, waitFor } from '../lab/harness.js';
+import { fault, heal, kubectl, sh, waitFor } from '../lab/harness.js';
 import { findNode } from '../support/lab-cluster.js';
 
 const api: any = {
@@ -12,6 +12,9 @@ const controllerPid = () => sh('host-a', 'pidof kube-controller-manager || true'
 const isKnown = (name) =>
   sh('bastion', `kubectl get events -o name --field-selector reason=RegisteredNode,involvedObject.name=${name}`);
 const isEvicting = async (name) => (await findNode(name)).spec.taints?.some(({ effect }) => effect === 'NoExecute');
+
+// Earlier joins leave names in the controller's queue, and before 1.20.5 can block it for good. A restart empties it.
+beforeAll(() => fault('token-invalid', 'host-a').finally(() => heal('host-a')));
 
 it('does not crash the controller manager by taking the name of a Node that it was about to taint', async () => {
   const names = [1, 2].map((number) => `sick-${process.pid}-${number}`);

@@ -66,6 +66,8 @@ export async function createCluster(state) {
   ]);
   say('the workers have joined');
   await awaitHealthy(NODES);
+  // A kubelet may make its Lease seconds after it is Ready, which a test that compares before and after would see.
+  await waitFor(() => kubectl('get', 'leases', '-n', 'kube-node-lease', ...NODES), { what: "the kubelets' Leases" });
 }
 
 /** Installs whatever a spare lacks for a plain join. */
