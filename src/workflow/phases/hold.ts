@@ -1,5 +1,6 @@
 // Placing the hold, putting it back when it was lost, and taking a failed attempt back.
 import type { Pod } from 'kubernetes-types/core/v1.js';
+import { keepTainted, notReadyTaint, queueCanJam } from '../../cluster/eviction-queue.js';
 import { heldTaint, keptOffBy, type HoldMarks } from '../../cluster/hold-marks.js';
 import { createPlaceholder, hideAddresses, restoreHold } from '../../cluster/hold.js';
 import { nodePath } from '../../cluster/nodes.js';
@@ -45,7 +46,10 @@ async function place(session: OpenSession, joiner: Joiner, marks: HoldMarks): Pr
   const capacity = { pods, cpu: String(cpus), memory: String(memoryBytes), 'ephemeral-storage': storage };
   const note = profileOf(cluster.cni).firstSightNote;
   const addresses = note ? [spec.internalAddress, spec.internalAddressV6].flatMap((it) => it ?? []) : undefined;
-  session.remember(await createPlaceholder(api, spec.name, marks, { arch, capacity, addresses }));
+  const canJam = queueCanJam(cluster.version);
+  const taints = canJam ? [...marks.taints, notReadyTaint] : marks.taints;
+  session.remember(await createPlaceholder(api, spec.name, { ...marks, taints }, { arch, capacity, addresses }));
+  if (canJam) session.remember(await keepTainted(api, spec.name, run.stop));
   if (note) session.remember(await hideAddresses(api, spec.name, note, run.stop));
 }
 

@@ -1,14 +1,15 @@
 // What a Node that is made before its kubelet starts must have, and must be given afterwards.
 import { beforeEach, describe, expect, it } from 'vitest';
+import { queueCanJam } from '../../../src/cluster/eviction-queue.js';
 import { clusterSnapshot } from '../../support/facts.js';
 import { failure, hostOf, nodejoin, nodeOf, register, startWorld, world } from '../../support/stand-in-world.js';
 
 beforeEach(() => startWorld());
 
-async function nodeThatTheKubeletMeets() {
+async function nodeThatTheKubeletMeets(flags = {}) {
   let met;
   hostOf('host-d').join = () => ((met = nodeOf('host-d')), register('host-d'));
-  await nodejoin('add host-d', { yes: true });
+  await nodejoin('add host-d', { yes: true, ...flags });
   return met;
 }
 
@@ -30,6 +31,39 @@ providerID: metal://d
   expect(nodeOf('host-d')).toMatchObject({
     metadata: { labels: { pool: 'ci', rack: 'r1' } },
     spec: { providerID: 'metal://d', taints: [{ key: 'gpu', value: 'yes', effect: 'NoSchedule' }] },
+  });
+});
+
+describe("the controller's eviction queue", () => {
+  const notReady = { key: 'node.kubernetes.io/not-ready', effect: 'NoExecute' };
+
+  it.each([
+    ['v1.17.9', true],
+    ['v1.18.16', true],
+    ['v1.18.17', false],
+    ['v1.19.8', true],
+    ['v1.19.9', false],
+    ['v1.20.4', true],
+    ['v1.20.10', false],
+    ['v1.21.0', false],
+  ])('can jam in %s: %s', (version, expected) => expect(queueCanJam(version)).toBe(expected));
+
+  it('is spared by a taint that is there from the start, is put back once lifted, and goes at release', async () => {
+    world.cluster = { version: 'v1.20.4' };
+    let firstSight;
+    world.whileWatching = () => {
+      if (firstSight) return;
+      const { spec } = nodeOf('host-d');
+      firstSight = spec.taints;
+      spec.taints = spec.taints.filter(({ key }) => key !== notReady.key);
+    };
+    expect((await nodeThatTheKubeletMeets({ skip: ['config-drift'] })).spec.taints).toContainEqual(notReady);
+    expect(firstSight).toContainEqual(notReady);
+    expect(nodeOf('host-d').spec.taints).toEqual([]);
+  });
+
+  it('is left to a controller that is mended', async () => {
+    expect((await nodeThatTheKubeletMeets()).spec.taints).not.toContainEqual(notReady);
   });
 });
 
