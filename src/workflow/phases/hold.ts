@@ -37,7 +37,7 @@ export function marksFor(
   };
 }
 
-async function place(session: OpenSession, joiner: Joiner, marks: HoldMarks): Promise<void> {
+async function place(session: OpenSession, host: HostRun, joiner: Joiner, marks: HoldMarks): Promise<void> {
   const { api, cluster, run } = session;
   const { spec, facts, reference } = joiner;
   const { cpus, memoryBytes, arch } = need(facts.system);
@@ -49,6 +49,7 @@ async function place(session: OpenSession, joiner: Joiner, marks: HoldMarks): Pr
   const canJam = queueCanJam(cluster.version);
   const taints = canJam ? [...marks.taints, notReadyTaint] : marks.taints;
   session.remember(await createPlaceholder(api, spec.name, { ...marks, taints }, { arch, capacity, addresses }));
+  host.state = 'half-joined';
   if (canJam) session.remember(await keepTainted(api, spec.name, run.stop));
   if (note) session.remember(await hideAddresses(api, spec.name, note, run.stop));
 }
@@ -84,8 +85,7 @@ export const holdNodes: Phase<HostAt<'new' | 'unheld'>> = {
         if (host.due('reboot')[0]) marks.hold.rebootDue = true;
         if (host.stage.at === 'unheld') return holdAgain(session, host, marks);
         if (replaces && replaces === session.node(host.name)?.uid) await takeBack(session, host.name);
-        await place(session, joiner, marks);
-        host.state = 'half-joined';
+        await place(session, host, joiner, marks);
       });
       host.advance({ at: host.due('join')[0] ? 'held' : 'registered', joiner });
     });

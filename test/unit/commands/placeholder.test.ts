@@ -62,6 +62,15 @@ describe("the controller's eviction queue", () => {
     expect(nodeOf('host-d').spec.taints).toEqual([]);
   });
 
+  it('leaves a host half-joined if the wait is cut short', async () => {
+    world.cluster = { version: 'v1.20.4' };
+    world.whileWatching = () => {
+      throw failure('api-unreachable');
+    };
+    const { hosts } = await nodejoin('add host-d', { yes: true, skip: ['config-drift'] });
+    expect([hosts[0].state, nodeOf('host-d').spec.unschedulable]).toEqual(['half-joined', true]);
+  });
+
   it('is left to a controller that is mended', async () => {
     expect((await nodeThatTheKubeletMeets()).spec.taints).not.toContainEqual(notReady);
   });
