@@ -1,13 +1,12 @@
 // Ansible lets several names stand for one machine. nodejoin lists each machine once.
-import type { Taint } from '../model/hosts.js';
+import { sameTaint, type Taint } from '../model/hosts.js';
 import { groupBy } from '../util/collections.js';
 import type { ImportedHost } from './model.js';
 import { isNodeName } from './names.js';
 import type { Notes } from './notes.js';
 
 function merge(kept: ImportedHost, alias: ImportedHost): ImportedHost {
-  const isNew = ({ key, effect }: Taint): boolean =>
-    !kept.taints.some((taint) => taint.key === key && taint.effect === effect);
+  const isNew = (taint: Taint): boolean => !kept.taints.some((present) => sameTaint(taint, present));
   return {
     ...kept,
     internalAddress: kept.internalAddress ?? alias.internalAddress,

@@ -3,13 +3,11 @@
 // A Node that has the taint already is queued only once.
 import type { Node } from 'kubernetes-types/core/v1.js';
 import type { ClusterNode } from '../model/cluster.js';
-import type { Taint } from '../model/hosts.js';
+import { sameTaint } from '../model/hosts.js';
 import type { KubeApi } from '../model/kube-api.js';
 import { atLeast, minorOf } from '../util/versions.js';
-import { withMarks } from './hold-marks.js';
+import { notReadyTaint, withMarks } from './hold-marks.js';
 import { nodesPath, updateNode } from './nodes.js';
-
-export const notReadyTaint: Taint = { key: 'node.kubernetes.io/not-ready', effect: 'NoExecute' };
 
 const mendedIn = ['1.18.17', '1.19.9', '1.20.5'];
 /** Two passes of the controller. */
@@ -20,7 +18,7 @@ export function queueCanJam(version: string): boolean {
 }
 
 function lacksTaint(node: Node | undefined): boolean {
-  return !node?.spec?.taints?.some(({ key, effect }) => key === notReadyTaint.key && effect === notReadyTaint.effect);
+  return !node?.spec?.taints?.some((taint) => sameTaint(notReadyTaint, taint));
 }
 
 /** The controller lifts `notReadyTaint` from a Node that is new to it. This puts it back before the next pass. */

@@ -1,12 +1,13 @@
 // The marks that keep workloads off a Node, as pure edits of the Node object.
 import type { Node, Toleration } from 'kubernetes-types/core/v1.js';
 import type { ClusterNode, Hold, SystemDaemonSet } from '../model/cluster.js';
-import { nodeRoles, type Taint } from '../model/hosts.js';
+import { nodeRoles, sameTaint, type Taint } from '../model/hosts.js';
 
 const holdAnnotation = 'nodejoin/hold';
 export const afterReleaseAnnotation = 'nodejoin/after-release';
 
 export const heldTaint: Taint = { key: 'nodejoin/held', effect: 'NoSchedule' };
+export const notReadyTaint: Taint = { key: 'node.kubernetes.io/not-ready', effect: 'NoExecute' };
 
 export function holdOf(node: Node): ClusterNode['hold'] {
   const text = node.metadata?.annotations?.[holdAnnotation];
@@ -51,9 +52,7 @@ export interface HoldMarks {
 }
 
 export function withMarks(node: Node, { labels, taints }: Omit<HoldMarks, 'hold'>): Node {
-  const others = (node.spec?.taints ?? []).filter(
-    (present) => !taints.some(({ key, effect }) => key === present.key && effect === present.effect),
-  );
+  const others = (node.spec?.taints ?? []).filter((present) => !taints.some((taint) => sameTaint(taint, present)));
   return {
     ...node,
     metadata: { ...node.metadata, labels: { ...node.metadata?.labels, ...labels } },
@@ -74,11 +73,7 @@ export function withoutHold(node: Node, hooksDue?: string): Node {
   delete annotations[holdAnnotation];
   // The controller would lift its own taints up to five seconds later; a released node should take pods at once.
   const isReady = node.status?.conditions?.some(({ type, status }) => type === 'Ready' && status === 'True');
-  const lifted = [
-    heldTaint.key,
-    'node.kubernetes.io/unschedulable',
-    ...(isReady ? ['node.kubernetes.io/not-ready'] : []),
-  ];
+  const lifted = [heldTaint.key, 'node.kubernetes.io/unschedulable', ...(isReady ? [notReadyTaint.key] : [])];
   return {
     ...node,
     metadata: { ...node.metadata, annotations },

@@ -14,6 +14,10 @@ export interface Taint {
   effect: 'NoSchedule' | 'PreferNoSchedule' | 'NoExecute';
 }
 
+/** A Node holds one taint for each key and effect, whatever its value. */
+export const sameTaint = (a: Taint, b: { key: string; effect: string }): boolean =>
+  a.key === b.key && a.effect === b.effect;
+
 /** How to log in. What is left out comes from `~/.ssh/config`, then from SSH's defaults. */
 export interface Login {
   /** An IP address, a DNS name or an alias in `~/.ssh/config`. */

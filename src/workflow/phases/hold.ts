@@ -1,7 +1,7 @@
 // Placing the hold, putting it back when it was lost, and taking a failed attempt back.
 import type { Pod } from 'kubernetes-types/core/v1.js';
-import { keepTainted, notReadyTaint, queueCanJam } from '../../cluster/eviction-queue.js';
-import { heldTaint, keptOffBy, type HoldMarks } from '../../cluster/hold-marks.js';
+import { keepTainted, queueCanJam } from '../../cluster/eviction-queue.js';
+import { heldTaint, keptOffBy, notReadyTaint, type HoldMarks } from '../../cluster/hold-marks.js';
 import { createPlaceholder, hideAddresses, restoreHold } from '../../cluster/hold.js';
 import { nodePath } from '../../cluster/nodes.js';
 import { profileOf } from '../../cni/profiles.js';
